@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run test check bench docs snapshots dist setup
+
+run: setup
+	@$(BIN)/laintas $(ARGS)
+
+test: setup
+	$(BIN)/pytest -n 3 $(ARGS)
+
+check: setup
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python -m tests.bench $(ARGS)
+
+# The pages that are generated from the registries, and the screens that the tests compare against.
+docs: setup
+	$(BIN)/python -m tests.docs.generate
+
+snapshots: setup
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -n 3 tests/e2e/test_snapshots.py
+
+setup: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.12")'
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,local]'
+	$(BIN)/python -m compileall -q app core policy themes widgets
+	touch $@
