@@ -1,0 +1,1 @@
+"""The background process that owns all state. One sub-package a concern."""

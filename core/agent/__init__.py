@@ -1,0 +1,1 @@
+"""Threads, turns and the loop between a model and its tools."""

@@ -1,0 +1,1 @@
+"""Slash commands. Every module here is loaded, and declares its commands with `@command`."""

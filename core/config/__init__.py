@@ -1,0 +1,1 @@
+"""Settings: their declarations and the file that holds the user's values."""

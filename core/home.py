@@ -1,0 +1,42 @@
+"""Where one computer keeps its files. Every client imports this, so it uses `os` alone."""
+
+import os
+import stat
+
+from laintas.core.protocol.errors import Failure
+
+# `sun_path` holds 104 bytes on macOS and 108 on Linux.
+LONGEST_SOCKET_PATH = 100
+
+
+def locate() -> str:
+    return os.path.realpath(os.path.expanduser(os.environ.get("LAINTAS_HOME") or "~/.laintas"))
+
+
+def private_folder(path: "str | os.PathLike[str]") -> None:
+    """Create `path` and its missing parents, for the user alone."""
+    if not os.path.isdir(path):
+        private_folder(os.path.dirname(os.path.abspath(path)))
+        os.makedirs(path, 0o700, exist_ok=True)
+
+
+def private_opener(path: str, flags: int) -> int:
+    """For `open(..., opener=)`: a file that it creates is for the user alone."""
+    return os.open(path, flags, 0o600)
+
+
+def runtime_folder(home: str) -> str:
+    """A short private path outside `home`, the same for every client whatever its environment."""
+    from hashlib import sha256
+
+    path = f"/tmp/laintas-{os.getuid()}-{sha256(os.fsencode(home)).hexdigest()[:12]}"
+    private_folder(path)
+    found = os.lstat(path)
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise Failure(f"{path} is not a private folder of yours. Remove it and try again.")
+    return path
+
+
+def socket_path(home: str) -> str:
+    path = f"{home}/core.sock"
+    return path if len(os.fsencode(path)) <= LONGEST_SOCKET_PATH else f"{runtime_folder(home)}/core.sock"

@@ -1,0 +1,43 @@
+"""What the prompt box asks: where a line would go, how to complete it, and to send it."""
+
+import asyncio
+from contextlib import suppress
+from pathlib import Path
+
+from laintas.core.files.text import readable
+from laintas.core.protocol.errors import Failure
+from laintas.core.protocol.window import Completion, Route, Submitted
+from laintas.core.routing import completion, dispatch
+from laintas.core.routing.router import route
+from laintas.core.routing.surroundings import Surroundings
+from laintas.core.server.client import Client
+from laintas.core.server.rpc import method
+from laintas.core.store import history
+
+
+@method("prompt.route")
+async def route_line(client: Client, *, line: str, cwd: str = "", path: str = "") -> Route:
+    """Runs nothing. Without a window, `cwd` and `path` stand for term0's directory and PATH."""
+    if client.window:
+        client.computer.spawn(client.computer.warm())  # The user has begun to type: a turn may follow.
+        return route(line, dispatch.surroundings(client.window))
+    folder = Path(cwd) if cwd else client.workspace.root
+    return route(line, Surroundings(folder, path or client.env.get("PATH", "")))
+
+
+@method("prompt.complete")
+async def complete(client: Client, *, before: str) -> list[Completion]:
+    """Ways to go on from the text before the cursor."""
+    window = client.own_window()
+    if (found := completion.commands(before, window.workspace)) is not None:
+        return found
+    return await asyncio.to_thread(completion.words, before, dispatch.surroundings(window))
+
+
+@method("prompt.submit")
+async def submit(client: Client, *, line: str, route: Route | None = None, typed: bool = True) -> Submitted:
+    """Send a line where it belongs, or where `route` says. Only a `typed` one joins the history."""
+    if typed:
+        with suppress(Failure):  # A full disk must not keep the user from their shell.
+            history.remember(client.computer.store, str(client.workspace.root), readable(line))
+    return await dispatch.submit(client, line, route)

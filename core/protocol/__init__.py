@@ -1,0 +1,1 @@
+"""What clients and the core say to each other. Light enough for any client to import."""

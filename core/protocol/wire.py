@@ -1,0 +1,33 @@
+"""JSON-RPC 2.0, one message a line."""
+
+from __future__ import annotations
+
+import json
+
+from laintas.core.protocol.errors import Exit, Failure
+
+TYPE_CHECKING = False  # `typing` costs a one-shot command a tenth of its run time.
+if TYPE_CHECKING:
+    from typing import Any
+
+MAX_MESSAGE = 64 * 2**20
+
+
+def encode(message: dict[str, Any]) -> bytes:
+    # ASCII output carries lone surrogates, which is how undecodable file names and variables survive.
+    return json.dumps({"jsonrpc": "2.0", **message}, separators=(",", ":")).encode() + b"\n"
+
+
+def request(number: int | None, method: str, params: dict[str, Any]) -> bytes:
+    """A request, or a notification when `number` is None."""
+    line = encode({"method": method, "params": params} | ({} if number is None else {"id": number}))
+    if len(line) > MAX_MESSAGE:
+        raise Failure(f"That is over the limit of {MAX_MESSAGE >> 20} MB for one request.", Exit.USAGE)
+    return line
+
+
+def result(response: dict[str, Any]) -> Any:
+    if error := response.get("error"):
+        # JSON-RPC's own codes are negative, and all mean that the request was malformed.
+        raise Failure(error["message"], error["code"] if error["code"] > 0 else Exit.USAGE)
+    return response["result"]

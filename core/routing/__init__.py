@@ -1,0 +1,1 @@
+"""Deciding whether a typed line is a command or a sentence, and completing it."""

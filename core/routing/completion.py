@@ -1,0 +1,91 @@
+"""Completing slash commands, programs, paths and `@file`."""
+
+import os
+import re
+from contextlib import suppress
+from itertools import islice
+
+from laintas.core.commands import registry
+from laintas.core.files.walking import files_under
+from laintas.core.protocol.window import Completion
+from laintas.core.routing.surroundings import BUILTINS, Surroundings
+from laintas.core.server.workspace import Workspace
+
+MOST = 200
+MOST_FILES = 100_000
+LAST_WORD = re.compile(r"(?:\\.|[^\s|;&<>=(])*\Z")
+
+
+def commands(before: str, workspace: Workspace) -> list[Completion] | None:
+    """None when the text is no slash command, or the command has no words of its own to offer."""
+    if not (match := re.fullmatch(r"/([\w:-]*)(\s.*)?", before)):
+        return None
+    name, rest = match.groups()
+    if rest is None:
+        found = [one for one in registry.available(workspace) if name in one.name or name in one.aliases]
+        found.sort(key=lambda one: (name not in (one.name, *one.aliases), not one.name.startswith(name)))
+        return [_offer(f"/{one.name} ", 0, f"/{one.name}", one.summary) for one in found] or None
+    if (command := registry.find(workspace, name)) is None:
+        return None
+    *done, partial = re.split(r"\s+", rest.lstrip())
+    if command.complete:
+        options = list(command.complete(workspace, done))
+    else:
+        first = re.match(r"\[?([a-z-]+(?:\|[a-z-]+)+)", command.usage)
+        options = first[1].split("|") if first and not done else []
+    start = len(before) - len(partial)
+    return [_offer(f"{word} ", start, word) for word in options if word.startswith(partial)] or None
+
+
+def words(before: str, around: Surroundings) -> list[Completion]:
+    match = LAST_WORD.search(before, max(0, len(before) - 1000))
+    start = match.start() if match else len(before)
+    if before[start:].startswith(("!", "?")) and not before[:start].strip():
+        start += 1
+    word = re.sub(r"\\(.)", r"\1", before[start:])
+    if word.startswith("@"):
+        return _mentions(word[1:], start + 1, around)
+    if word and "/" not in word and re.search(r"(?:\A!?|[|;&(]|\bsudo\s)\s*\Z", before[:start][-200:]):
+        return _programs(word, start, around) or _paths(word, start, around)
+    return _paths(word, start, around)
+
+
+def _offer(text: str, start: int, label: str, detail: str = "") -> Completion:
+    return {"text": text, "start": start, "label": label, "detail": detail}
+
+
+def _programs(prefix: str, start: int, around: Surroundings) -> list[Completion]:
+    names = set(around.names | BUILTINS)
+    for folder in around.path.split(":"):
+        with suppress(OSError):
+            names.update(os.listdir(around.cwd / folder))
+    found = sorted(name for name in names if name.startswith(prefix) and around.runs(name))
+    return [_offer(f"{name} ", start, name) for name in found[:MOST]]
+
+
+def _paths(word: str, start: int, around: Surroundings) -> list[Completion]:
+    folder, slash, prefix = word.rpartition("/")
+    try:
+        entries = list(os.scandir(around.cwd / os.path.expanduser(folder + slash)))
+    except (OSError, ValueError):
+        return []
+    names = sorted(
+        entry.name + "/" * entry.is_dir()
+        for entry in entries
+        if entry.name.startswith(prefix) and (prefix or not entry.name.startswith("."))
+    )
+    return [_offer(_escaped(folder + slash + name), start, name) for name in names[:MOST]]
+
+
+def _mentions(word: str, start: int, around: Surroundings) -> list[Completion]:
+    """A path as typed, or else any file below whose path has the word in it."""
+    if (direct := _paths(word, start, around)) or word.startswith(("/", "~", "..")):
+        return direct
+    wanted = word.lower()
+    found = [name for name in islice(files_under(around.cwd), MOST_FILES) if wanted in name.lower()]
+    found.sort(key=lambda name: (not os.path.basename(name).lower().startswith(wanted), len(name)))
+    return [_offer(_escaped(name), start, name) for name in found[:MOST]]
+
+
+def _escaped(path: str) -> str:
+    return re.sub(r"([\s'\"\\$`|;&<>()*?!#{}\[\]])", r"\\\1", path) + " " * (not path.endswith("/"))

@@ -1,0 +1,68 @@
+"""Sending a typed line to the shell, the agent or a slash command."""
+
+from laintas.core.agent import attachments
+from laintas.core.commands import registry
+from laintas.core.models.backends import ensure_model
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.window import Route, Submitted
+from laintas.core.routing.marks import unmarked
+from laintas.core.routing.router import route
+from laintas.core.routing.surroundings import Surroundings
+from laintas.core.server import rpc
+from laintas.core.server.client import Client
+from laintas.core.server.window import Window
+
+SLOW_START = 10
+
+
+def surroundings(window: Window) -> Surroundings:
+    thread, shell = window.thread, window.shell
+    last = thread.page(thread.head, 3)
+    asked = any(event["type"] == "reply" and "?" in event["text"][-300:] for event in last)
+    return Surroundings(shell.cwd, shell.env.get("PATH", ""), shell.names, asked)
+
+
+async def submit(client: Client, line: str, chosen: Route | None) -> Submitted:
+    window = client.own_window()
+    if chosen != "agent" and not line.startswith(("/", "?")):
+        await window.shell.wait_for_prompt(SLOW_START)  # Until then its aliases and PATH are unknown.
+    where = chosen or route(line, surroundings(window))
+    submitted: Submitted = {"route": where}
+    if where == "unsure":
+        return submitted
+    if where == "shell":
+        if obstacle := window.shell.obstacle:
+            return submitted | {"held": f"Not run: {obstacle}."}
+        window.shell.enter(unmarked(line))
+    elif where == "agent" and not await send_to_agent(window, unmarked(line).strip()):
+        return submitted | {"held": "Not sent: no model is set up."}
+    return await _run_command(client, line) if where == "slash" else submitted
+
+
+async def send_to_agent(window: Window, text: str) -> bool:
+    """False if there is no model, and the user declined to set one up."""
+    if not text:
+        raise Failure("There is nothing to send.", Exit.USAGE)
+    if not await ensure_model(window):
+        return False
+    attached = await attachments.mentioned(text, window.shell.cwd, window.thread)
+    window.thread.send({"type": "message", "text": text, "attachments": attached}, window.setup())
+    return True
+
+
+async def _run_command(client: Client, line: str) -> Submitted:
+    window, name = client.own_window(), line.split()[0]
+    try:
+        view = await registry.run(client, window.thread, line)
+    except Exception as error:
+        failure = rpc.describe(error)
+        if failure.code == Exit.USAGE or not registry.find(window.workspace, name[1:]):
+            return {"route": "slash", "held": str(failure)}
+        view = views.text(str(failure), "muted" if failure.code == Exit.REFUSED else "bad")
+    if view and view["kind"] == "picker":
+        return {"route": "slash", "view": view}
+    if view:
+        # Only the name is logged, as arguments may hold a secret.
+        window.thread.append({"type": "shown", "command": name, "view": view, "origin": "user"})
+    return {"route": "slash"}

@@ -1,0 +1,107 @@
+"""What the router may know of the shell that a line would run in."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+KEYWORDS = frozenset(
+    ["if", "for", "while", "until", "case", "select", "function", "time", "coproc", "{", "(", "((", "[[", "!"]
+)
+BUILTINS = frozenset(
+    [
+        ".",
+        ":",
+        "[",
+        "alias",
+        "bg",
+        "bind",
+        "break",
+        "builtin",
+        "caller",
+        "cd",
+        "command",
+        "compgen",
+        "complete",
+        "compopt",
+        "continue",
+        "declare",
+        "dirs",
+        "disown",
+        "echo",
+        "enable",
+        "eval",
+        "exec",
+        "exit",
+        "export",
+        "false",
+        "fc",
+        "fg",
+        "getopts",
+        "hash",
+        "help",
+        "history",
+        "jobs",
+        "kill",
+        "let",
+        "local",
+        "logout",
+        "mapfile",
+        "popd",
+        "printf",
+        "pushd",
+        "pwd",
+        "read",
+        "readarray",
+        "readonly",
+        "return",
+        "set",
+        "shift",
+        "shopt",
+        "source",
+        "suspend",
+        "test",
+        "times",
+        "trap",
+        "true",
+        "type",
+        "typeset",
+        "ulimit",
+        "umask",
+        "unalias",
+        "unset",
+        "wait",
+        "autoload",
+        "bindkey",
+        "rehash",
+        "setopt",
+        "unsetopt",
+        "whence",
+        "zmodload",
+        "zstyle",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    cwd: Path
+    path: str
+    names: frozenset[str] = frozenset()
+    """The user's aliases and functions."""
+    asked: bool = False
+    """The agent's last words were a question."""
+
+    def exists(self, word: str) -> bool:
+        return len(word) < 1000 and "\0" not in word and os.path.lexists(self._located(word))
+
+    def runs(self, word: str) -> bool:
+        """Whether the shell would find something to run by this name."""
+        if word in self.names or word in BUILTINS or word in KEYWORDS:
+            return True
+        if len(word) > 1000 or "\0" in word:
+            return False
+        places = [word] if "/" in word else [f"{folder or '.'}/{word}" for folder in self.path.split(":")]
+        return any(os.access(found := self._located(place), os.X_OK) and os.path.isfile(found) for place in places)
+
+    def _located(self, word: str) -> str:
+        return os.path.join(self.cwd, os.path.expanduser(word))

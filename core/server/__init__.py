@@ -1,0 +1,1 @@
+"""The process, its connections, and the objects that it keeps for them."""

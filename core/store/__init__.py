@@ -1,0 +1,1 @@
+"""The SQLite event log and the blobs beside it."""

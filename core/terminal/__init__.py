@@ -1,0 +1,1 @@
+"""PTYs, their emulation, the user's shell and the agent's commands."""

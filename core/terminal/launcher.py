@@ -1,0 +1,135 @@
+"""The one way that an agent's command starts: a new bash in a new PTY."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import shutil
+import socket
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from laintas.core import seams
+from laintas.core.models.backends import key_variables
+from laintas.core.protocol.errors import Failure
+from laintas.core.terminal.environment import parse_environment
+from laintas.core.terminal.shell import INTEGRATION
+from laintas.core.terminal.terminal import Terminal
+
+if TYPE_CHECKING:
+    from laintas.core.gate.step import Step
+    from laintas.core.server.window import Window
+
+SUPERVISOR = (INTEGRATION / "supervisor.bash").read_text()
+NO_EDITOR = "sh -c 'echo No editor is available here: pass the text as an argument. >&2; exit 1' editor"
+UNATTENDED = {
+    **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "PSQL_PAGER"), "cat"),
+    **dict.fromkeys(("EDITOR", "VISUAL", "GIT_EDITOR", "GIT_SEQUENCE_EDITOR"), NO_EDITOR),
+    "AWS_PAGER": "",
+    "GIT_MERGE_AUTOEDIT": "no",
+}
+
+
+@dataclass
+class Launch:
+    """A command about to start, which the `before_launch` seam may change."""
+
+    step: Step
+    command: str
+    cwd: Path
+    env: dict[str, str]
+    wrapper: list[str] = field(default_factory=list)
+    """Its confinement: a program that runs the arguments after its own. Empty is unconfined."""
+    reachable: list[Path] = field(default_factory=list)
+    """Folders that a confinement must leave readable, with their sockets: the agent's own socket and token."""
+    pass_fds: list[int] = field(default_factory=list)
+    """Descriptors that the wrapper needs. The launcher closes them."""
+
+
+class Job:
+    """A launched command. Its terminal outlives it for as long as its background jobs do."""
+
+    def __init__(self, launch: Launch, terminal: Terminal, channel: socket.socket) -> None:
+        self.launch = launch
+        self.terminal = terminal
+        self.cwd, self.env = launch.cwd, launch.env
+        """As the command left them, once it has ended."""
+        self.status = terminal.workspace.computer.spawn(self._follow(channel))
+        terminal.pty.exited.add_done_callback(lambda _: self.status.add_done_callback(lambda _: channel.close()))
+
+    async def _follow(self, channel: socket.socket) -> int:
+        reading: asyncio.Future[Any] = asyncio.ensure_future(self._exchange(channel))
+        await asyncio.wait([reading, self.terminal.pty.exited], return_when=asyncio.FIRST_COMPLETED)
+        status: int | None = None if reading.cancel() else reading.result()
+        if status is None:
+            status = await asyncio.shield(self.terminal.pty.exited)
+        self.terminal.pty.drain()
+        return status
+
+    async def _exchange(self, channel: socket.socket) -> int | None:
+        loop, command, received = asyncio.get_running_loop(), os.fsencode(self.launch.command), b""
+        try:
+            await loop.sock_sendall(channel, b"%010d%s" % (len(command), command))
+            while len(received) < 2**23 and (data := await loop.sock_recv(channel, 2**16)):
+                *records, received = (received + data).split(b"\0\0")
+                for kind, _, rest in (record.partition(b"\0") for record in records):
+                    if kind == b"exit" and rest.isdigit():
+                        return int(rest)
+                    cwd, _, env = rest.partition(b"\0")
+                    self.cwd, self.env = Path(os.fsdecode(cwd)), parse_environment(env) or self.env
+        except OSError:
+            pass  # The wrapper failed before bash started; its exit status says so.
+        return None
+
+    def background(self) -> list[str]:
+        """The names of what still runs on its terminal, once the command has ended."""
+        from laintas.core.terminal import processes
+
+        found = []
+        for process in processes.in_session(self.terminal.pty.process.pid):
+            with processes.vanishing():
+                words = process.cmdline()
+                # A forked job still has the supervisor's arguments until it starts its own program.
+                found.append((process.create_time(), process.pid, SUPERVISOR in words, process.name()))
+        own = [one for one in sorted(found) if one[2]]
+        wrappers = [one for one in own if one[3] != "bash"] + [one for one in own if one[3] == "bash"][:1]
+        return [one[3] for one in sorted(found) if one not in wrappers]
+
+
+def environment(step: Step) -> dict[str, str]:
+    """term0's exports and the agent's own, less the model keys."""
+    hidden = key_variables(step.computer)
+    base = {name: value for name, value in step.turn.setup.env.items() if name not in hidden}
+    merged = {**base, **step.turn.exports}
+    return {name: value for name, value in merged.items() if value is not None}
+
+
+async def launch(
+    step: Step, command: str, name: str, *, window: Window | None = None, interactive: bool = False
+) -> Job:
+    """Start `command` in a terminal called `name`. Unless `interactive`, no pager or editor can stall it."""
+    if "\0" in command:
+        raise Failure("A command cannot hold a NUL character.")
+    if not step.turn.cwd.is_dir():
+        gone, step.turn.cwd = step.turn.cwd, step.thread.root
+        raise Failure(f"{gone} no longer exists, so nothing ran. You are now in {step.turn.cwd}.")
+    plan = Launch(step, command, step.turn.cwd, environment(step) | ({} if interactive else UNATTENDED))
+    ours, theirs = socket.socketpair()
+    try:
+        for prepare in seams.before_launch:
+            await prepare(plan)
+        # Found on the core's own PATH, which no command of the agent can have changed.
+        bash = shutil.which("bash") or "/bin/bash"
+        argv = [*plan.wrapper, bash, "--noprofile", "--norc", "-c", SUPERVISOR, "bash", str(theirs.fileno())]
+        fds = [theirs.fileno(), *plan.pass_fds]
+        terminal = Terminal(step.workspace, name, argv, plan.cwd, plan.env, window=window, pass_fds=fds)
+    except BaseException:
+        ours.close()
+        raise
+    finally:
+        theirs.close()
+        for descriptor in plan.pass_fds:
+            os.close(descriptor)
+    ours.setblocking(False)
+    return Job(plan, terminal, ours)

@@ -1,0 +1,58 @@
+"""Finding and ending what runs on a terminal."""
+
+import asyncio
+import os
+import signal
+from contextlib import suppress
+
+import psutil
+
+GRACE = 1.0
+
+
+def in_session(leader: int) -> list[psutil.Process]:
+    """The live processes of the session that `leader` began."""
+    found = []
+    for pid in psutil.pids():
+        with suppress(OSError, psutil.Error):
+            if os.getsid(pid) == leader and (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+                found.append(process)
+    return found
+
+
+def tree(leader: int) -> list[psutil.Process]:
+    """The session, and those of its descendants that have left it."""
+    found = set(in_session(leader))
+    for process in list(found):
+        with suppress(psutil.Error):
+            if process.pid == leader or process.ppid() == 1:
+                found.update(process.children(recursive=True))
+    return list(found)
+
+
+async def end(processes: list[psutil.Process]) -> None:
+    """Hang up on them, as closing a terminal does, and kill whatever outstays that."""
+    for signals, patience in (
+        ((signal.SIGHUP, signal.SIGTERM, signal.SIGCONT), GRACE),
+        ((signal.SIGKILL,), 0.2),
+    ):
+        for process in processes:
+            for number in signals:
+                with suppress(psutil.Error):
+                    process.send_signal(number)
+        for _ in range(int(patience / 0.01)):
+            if not (processes := list(filter(_alive, processes))):
+                return
+            await asyncio.sleep(0.01)
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False
+
+
+def vanishing() -> suppress:
+    """For looking at a process that may end meanwhile."""
+    return suppress(psutil.Error)

@@ -1,0 +1,124 @@
+"""A process on a pseudo-terminal of its own."""
+
+import asyncio
+import fcntl
+import os
+import signal
+import struct
+import subprocess
+import termios
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+READ_SIZE = 2**16
+
+
+def _take_terminal() -> None:
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    # A core started by `nohup` or in the background would pass on its ignored signals.
+    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP):
+        signal.signal(number, signal.SIG_DFL)
+
+
+class Pty:
+    def __init__(
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        env: dict[str, str],
+        size: tuple[int, int],
+        on_output: Callable[[bytes], None],
+        pass_fds: Sequence[int] = (),
+    ) -> None:
+        self._loop = asyncio.get_running_loop()
+        self._on_output = on_output
+        self._unsent = bytearray()
+        self.fd, slave = os.openpty()
+        try:
+            self.resize(size)
+            modes = termios.tcgetattr(slave)
+            modes[0] |= getattr(termios, "IUTF8", 0x4000)
+            termios.tcsetattr(slave, termios.TCSANOW, modes)
+            self.process = subprocess.Popen(
+                argv,
+                cwd=cwd,
+                env=env,
+                stdin=slave,
+                stdout=slave,
+                stderr=slave,
+                pass_fds=pass_fds,
+                start_new_session=True,
+                preexec_fn=_take_terminal,
+            )
+        except BaseException:
+            os.close(self.fd)
+            raise
+        finally:
+            os.close(slave)
+        os.set_blocking(self.fd, False)
+        self.exited: asyncio.Future[int] = self._loop.create_future()
+        threading.Thread(target=self._wait, daemon=True).start()
+        self._loop.add_reader(self.fd, self.read)
+
+    def _wait(self) -> None:
+        status = self.process.wait()
+        with suppress(RuntimeError):  # The core is exiting.
+            self._loop.call_soon_threadsafe(self.exited.set_result, 128 - status if status < 0 else status)
+
+    def read(self) -> bool:
+        """Pass on what is waiting, and say whether there was any."""
+        try:
+            data = os.read(self.fd, READ_SIZE)
+        except BlockingIOError:
+            return False
+        except OSError:
+            data = b""
+        if data:
+            self._on_output(data)
+        elif self.fd >= 0:
+            self._loop.remove_reader(self.fd)
+        return bool(data)
+
+    def drain(self) -> None:
+        """Read what a program that has just ended left behind. Bounded, as its background jobs may go on."""
+        for _ in range(64):
+            if not self.read():
+                return
+
+    def write(self, data: bytes) -> None:
+        if self.fd >= 0:
+            self._unsent += data
+            self._flush()
+
+    def _flush(self) -> None:
+        try:
+            del self._unsent[: os.write(self.fd, self._unsent[:READ_SIZE])]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unsent.clear()
+        if self._unsent:
+            self._loop.add_writer(self.fd, self._flush)
+        else:
+            self._loop.remove_writer(self.fd)
+
+    def resize(self, size: tuple[int, int]) -> None:
+        if self.fd >= 0:
+            fcntl.ioctl(self.fd, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
+
+    @property
+    def wants_password(self) -> bool:
+        """Whether a line is being read with echo off."""
+        if self.fd < 0:
+            return False
+        return bool(termios.tcgetattr(self.fd)[3] & (termios.ECHO | termios.ICANON) == termios.ICANON)
+
+    def close(self) -> None:
+        """Hang up."""
+        if self.fd >= 0:
+            self._loop.remove_reader(self.fd)
+            self._loop.remove_writer(self.fd)
+            os.close(self.fd)
+            self.fd = -1

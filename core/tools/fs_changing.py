@@ -1,0 +1,119 @@
+"""Writing, editing and deleting a file."""
+
+import asyncio
+import os
+import shutil
+from hashlib import sha256
+from pathlib import Path
+
+from pydantic import Field
+
+from laintas.core.files import diffs, editing, writing
+from laintas.core.files.seen import Seen
+from laintas.core.files.text import TextFile, read_whole
+from laintas.core.gate.step import Intent, Outcome, Step
+from laintas.core.gate.tool import Tool, tool
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Exit, Failure
+
+
+class Change(Tool):
+    """A tool that gives one file new content."""
+
+    path: str
+
+    def rewrite(self, step: Step, path: Path, file: TextFile | None) -> str:
+        """The new text, given the old or that there is no such file."""
+        raise TypeError(f"{type(self).__name__} gives no new text")
+
+    def _prepare(self, step: Step) -> tuple[Intent, bytes]:
+        path = step.path(self.path)
+        name, before = step.shown(path), read_whole(path) if path.exists() else None
+        file = None if before is None else TextFile.decode(before, name)
+        text, old = self.rewrite(step, path, file), file or TextFile("")
+        intent = Intent(
+            f"{'Edit' if file else 'Create'} {name}",
+            name,
+            writes=(path,),
+            view=views.diff(diffs.unified(name, old.text, text)),
+            fingerprint="" if before is None else sha256(before).hexdigest(),
+        )
+        return intent, old.encode(text)
+
+    async def plan(self, step: Step) -> Intent:
+        return (await asyncio.to_thread(self._prepare, step))[0]
+
+    async def run(self, step: Step) -> Outcome:
+        return await asyncio.to_thread(self._apply, step)
+
+    def _apply(self, step: Step) -> Outcome:
+        intent, content = self._prepare(step)
+        if intent != step.intent:
+            raise Failure(f"{intent.subject} changed just now. Read it again.", Exit.CONFLICT)
+        path, seen = intent.writes[0], step.thread.service(Seen)
+        known = not path.exists() or seen.is_current(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        writing.replace(path, content)
+        if known:
+            seen.note(path)
+        tally = diffs.tally(intent.view["text"]) if intent.view and intent.view["kind"] == "diff" else ""
+        return Outcome(f"Wrote {intent.subject} ({tally}).", summary=tally, view=intent.view)
+
+
+@tool("fs.write", ["fs.write"], everyday=True)
+class Write(Change):
+    """Create a file, or replace the whole of one that you have read."""
+
+    content: str
+
+    def rewrite(self, step: Step, path: Path, file: TextFile | None) -> str:
+        if file is None:
+            return self.content
+        seen = step.thread.service(Seen)
+        if file.text and not seen.is_current(path):
+            why = "has changed since you read it" if path in seen else "exists and you have not read it"
+            raise Failure(f"{self.path} {why}. Read it first.", Exit.CONFLICT)
+        if file.newline == "\r\n" and "\r" not in self.content:
+            return self.content.replace("\n", "\r\n")
+        return self.content
+
+
+@tool("fs.edit", ["fs.write"], everyday=True)
+class Edit(Change):
+    """Replace the one occurrence of `old` in a file with `new`. Copy `old` exactly, without line numbers."""
+
+    old: str
+    new: str
+    all: bool = Field(False, description="replace every occurrence")
+
+    def rewrite(self, step: Step, path: Path, file: TextFile | None) -> str:
+        if file is None:
+            raise Failure(f"There is no file {self.path}.", Exit.NOT_FOUND)
+        return editing.edit(file, self.old, self.new, everywhere=self.all)
+
+
+@tool("fs.delete", ["fs.write"])
+class Delete(Tool):
+    """Delete a file, a symlink (not its target), or with `recursive` a folder and all in it."""
+
+    path: str
+    recursive: bool = False
+
+    async def plan(self, step: Step) -> Intent:
+        folder, name = os.path.split(self.path.rstrip("/"))
+        path = step.path(self.path) if name in ("", ".", "..", "~") else step.path(folder) / name
+        facts, name = path.lstat(), step.shown(path)
+        if _is_folder(path) and not self.recursive:
+            raise Failure(f"{name} is a folder. Set `recursive` to delete it with all in it.")
+        what = "the folder and all in it" if _is_folder(path) else f"{facts.st_size:,} bytes"
+        stamp = f"{facts.st_ino} {facts.st_mtime_ns}"
+        return Intent(f"Delete {name}", name, deletes=(path,), view=views.text(f"{path} ({what})"), fingerprint=stamp)
+
+    async def run(self, step: Step) -> Outcome:
+        path = step.intent.deletes[0]
+        await asyncio.to_thread(shutil.rmtree if _is_folder(path) else os.unlink, path)
+        return Outcome(f"Deleted {step.intent.subject}.")
+
+
+def _is_folder(path: Path) -> bool:
+    return path.is_dir() and not path.is_symlink()

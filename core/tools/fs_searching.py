@@ -1,0 +1,84 @@
+"""Finding files by name and by content."""
+
+import asyncio
+import json
+import os
+import re
+import sys
+from pathlib import Path
+
+from laintas.core.files.globs import matcher
+from laintas.core.files.walking import files_under
+from laintas.core.gate.deciding import holds_secrets
+from laintas.core.gate.step import Intent, Outcome, Step
+from laintas.core.gate.tool import Tool, tool
+from laintas.core.protocol.errors import Failure
+
+MOST_RESULTS = 200
+PATIENCE = 30
+
+
+class Search(Tool):
+    pattern: str
+    path: str = "."
+
+    async def plan(self, step: Step) -> Intent:
+        path = step.path(self.path)
+        path.stat()
+        subject = self.pattern if path == step.turn.cwd else f"{self.pattern} in {step.shown(path)}"
+        if path.is_dir():
+            return Intent(f"Search {step.shown(path)}", subject, searches=(path,))
+        return Intent(f"Search {step.shown(path)}", subject, reads=(path,))
+
+
+@tool("fs.glob", ["fs.read"], everyday=True)
+class Glob(Search):
+    """Find files by name, such as *.py or src/**/test_*.ts. Skips what git ignores."""
+
+    async def run(self, step: Step) -> Outcome:
+        found = await asyncio.to_thread(_files, step.path(self.path), self.pattern)
+        return _listing([step.shown(Path(path)) for path in found[: MOST_RESULTS + 1]], "files")
+
+
+@tool("fs.grep", ["fs.read"], everyday=True)
+class Grep(Search):
+    """Search file contents with a Python regular expression; (?i) ignores case. Skips what git ignores."""
+
+    glob: str = ""
+
+    async def run(self, step: Step) -> Outcome:
+        try:
+            re.compile(self.pattern)
+        except re.error as error:
+            raise Failure(f"`pattern` is not a regular expression: {error}.") from error
+        files = [str(path) for path in step.intent.reads] or await asyncio.to_thread(self._searchable, step)
+        job = json.dumps({"pattern": self.pattern, "files": files, "limit": MOST_RESULTS}).encode()
+        pipe = asyncio.subprocess.PIPE
+        child = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", "laintas.core.files.searching", stdin=pipe, stdout=pipe
+        )
+        try:
+            found = json.loads((await asyncio.wait_for(child.communicate(job), PATIENCE))[0])
+        except TimeoutError:
+            raise Failure(f"The search took over {PATIENCE} s. Narrow the pattern or the path.") from None
+        finally:
+            if child.returncode is None:
+                child.kill()
+        return _listing([f"{step.shown(Path(files[at]))}:{line}:{text}" for at, line, text in found], "matches")
+
+    def _searchable(self, step: Step) -> list[str]:
+        """A link may lead out of the folder that was allowed, so none is followed."""
+        found = _files(step.intent.searches[0], self.glob or "*")
+        return [path for path in found if not holds_secrets(Path(path)) and not os.path.islink(path)]
+
+
+def _files(folder: Path, pattern: str) -> list[str]:
+    wanted = matcher(pattern)
+    return [f"{folder}/{name}" for name in files_under(folder) if wanted(name)]
+
+
+def _listing(lines: list[str], noun: str) -> Outcome:
+    if len(lines) > MOST_RESULTS:
+        text = "\n".join([*lines[:MOST_RESULTS], "[there are more: narrow the search]"])
+        return Outcome(text, summary=f"{MOST_RESULTS}+ {noun}")
+    return Outcome("\n".join(lines) or f"[no {noun}]", summary=f"{len(lines)} {noun}")

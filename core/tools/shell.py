@@ -1,0 +1,128 @@
+"""Running a command."""
+
+import asyncio
+import os
+import time
+from contextlib import suppress
+
+from pydantic import Field
+
+from laintas.core.gate.step import Intent, Outcome, Step
+from laintas.core.gate.tool import Tool, tool
+from laintas.core.terminal import launcher
+from laintas.core.terminal.capture import Capture
+from laintas.core.terminal.emulator import ALTERNATE_SCREEN
+from laintas.core.terminal.environment import SHELLS_OWN
+from laintas.core.terminal.launcher import Job
+from laintas.core.terminal.settings import TIMEOUT
+from laintas.core.terminal.terminal import INNER, OUTER
+
+SHOWN_OUTPUT = 24_000
+LOOK_EVERY = 0.1
+
+
+@tool("shell.exec", ["shell"], everyday=True)
+class Exec(Tool):
+    """Run a bash command and get its output and exit code. One that outlasts its timeout, and any background
+    job, goes on in a named terminal."""
+
+    command: str
+    timeout: float | None = Field(None, gt=0, description="seconds, 120 by default")
+
+    async def plan(self, step: Step) -> Intent:
+        changed = [
+            f"unset {name}" if value is None else f"with {name}={value}" for name, value in step.turn.exports.items()
+        ]
+        return Intent("Run a command", self.command, command=self.command, notes=tuple(changed))
+
+    async def run(self, step: Step) -> Outcome:
+        setup, name = step.turn.setup, "agent" if step.thread.agent == "main" else step.thread.agent
+        previous = [one for one in step.computer.terminals.values() if one.window and one.window is setup.window]
+        job = await launcher.launch(step, self.command, name, window=setup.window)
+        for terminal in previous:
+            if terminal.name == name and terminal.exit is not None:
+                await terminal.close()
+        capture = Capture(SHOWN_OUTPUT, step.computer.blobs)
+        first, *more = self.command.splitlines() or [""]
+        job.terminal.feed(f"\x1b[2m$ {ascii(first)[1:-1]}{' …' * bool(more)}\x1b[m\r\n".encode())
+        job.terminal.emulator.on_output = capture.add
+        if not setup.window:
+            job.terminal.name = step.workspace.free_terminal_name(name)
+        try:
+            stalled = await self._wait(step, job)
+        except asyncio.CancelledError:
+            await _interrupt(job)
+            await _retire(job, 130)
+            return Outcome(f"{capture.finish()}\n[interrupted by the user]".lstrip(), False, "interrupted")
+        finally:
+            job.terminal.emulator.on_output = lambda _: None
+        output = capture.finish()
+        if stalled:
+            kept = _keep(job, os.path.basename(first.split()[0]) if first.strip() else "job")
+            return Outcome(f"{output}\n[{stalled}; it goes on in terminal {kept}]".lstrip(), summary=f"in {kept}")
+        status = job.status.result()
+        _carry_over(step, job)
+        note = f"exit {status}"
+        if left := job.background():
+            note += f"; {', '.join(dict.fromkeys(left))} goes on in terminal {_keep(job, left[0])}"
+        else:
+            await _retire(job, status)
+        return Outcome(f"{output}\n[{note}]".lstrip(), status == 0, f"exit {status}" if status else "")
+
+    async def _wait(self, step: Step, job: Job) -> str:
+        """Wait for the end, or say why there is no use in waiting longer."""
+        timeout = self.timeout or step.computer.config[TIMEOUT]
+        deadline, asked, window = time.monotonic() + timeout, False, step.turn.setup.window
+        while not (await asyncio.wait([job.status], timeout=LOOK_EVERY))[0]:
+            if ALTERNATE_SCREEN in job.terminal.emulator.modes:
+                return "this is a full-screen program"
+            was_asking, asked = asked, job.terminal.pty.wants_password
+            if asked and not window:
+                return "it waits for a password, and the user is not here"
+            if asked and window:
+                deadline = time.monotonic() + timeout
+                if not was_asking:
+                    window.notify("window.attention", {"terminal": job.terminal.id, "why": "waits for a password"})
+            if time.monotonic() > deadline:
+                return f"still running after {timeout:g} s"
+        return ""
+
+
+async def _interrupt(job: Job) -> None:
+    job.terminal.write("\x03")
+    with suppress(TimeoutError):
+        await asyncio.wait_for(asyncio.shield(job.status), 1)
+
+
+async def _retire(job: Job, status: int) -> None:
+    """A window keeps the screen in its tab until the next command."""
+    job.terminal.exit = status
+    await (job.terminal.stop() if job.terminal.window else job.terminal.close())
+
+
+def _keep(job: Job, name: str) -> str:
+    """Make the job's terminal a named one, which ends when all that runs there has."""
+    terminal = job.terminal
+    computer = terminal.workspace.computer
+    terminal.name, terminal.window = terminal.workspace.free_terminal_name(name), None
+
+    async def stop_when_done() -> None:
+        status = await job.status
+        while terminal.running and job.background():
+            await asyncio.sleep(1)
+        terminal.exit = status
+        await terminal.stop()
+
+    computer.spawn(stop_when_done())
+    computer.changed()
+    return terminal.name
+
+
+def _carry_over(step: Step, job: Job) -> None:
+    """The agent's `cd` and exports are kept as data, for its next command."""
+    before, turn = job.launch.env, step.turn
+    if job.cwd.is_absolute():
+        turn.cwd = job.cwd.resolve()
+    for name in (before.keys() | job.env.keys()) - {*INNER, *OUTER, *SHELLS_OWN}:
+        if (value := job.env.get(name)) != before.get(name):
+            turn.exports[name] = value

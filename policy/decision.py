@@ -1,0 +1,25 @@
+"""The three answers that policy gives."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Verdict = Literal["allow", "needs_approval", "deny"]
+ORDER: tuple[Verdict, ...] = ("allow", "needs_approval", "deny")
+
+
+@dataclass(frozen=True)
+class Decision:
+    verdict: Verdict
+    reason: str
+    always: bool = False
+    """A person has to answer: no mode, rule or flag does it for them."""
+    span: tuple[int, int] | None = None
+    """The part of the command that caused it."""
+
+    @property
+    def strictness(self) -> tuple[int, bool]:
+        return ORDER.index(self.verdict), self.always
+
+
+def strictest(first: Decision, *others: Decision) -> Decision:
+    return max((first, *others), key=lambda decision: decision.strictness)
