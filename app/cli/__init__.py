@@ -1,0 +1,1 @@
+"""One-shot commands. They do without asyncio and Rich, to start fast."""

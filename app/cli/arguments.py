@@ -1,0 +1,76 @@
+"""The options of `laintas` itself, and which way they make it run."""
+
+import argparse
+import os
+import sys
+
+from laintas.core.protocol.version import __version__
+
+# These reach the core as the client's options.
+PASSED_ON = ("backend", "model", "mode", "theme", "auto_approve", "no_sandbox", "yes")
+
+
+class Parser(argparse.ArgumentParser):
+    def format_help(self) -> str:
+        import ast
+
+        from laintas.app.main import SUBCOMMANDS
+
+        lines = []
+        for name in sorted(name for name in os.listdir(SUBCOMMANDS) if not name.startswith("_")):
+            with open(f"{SUBCOMMANDS}/{name}", encoding="utf-8") as module:
+                about = ast.get_docstring(ast.parse(module.read())) or ""
+            lines.append(f"  {name.removesuffix('.py'):<22}{about.partition(chr(10))[0]}\n")
+        return f"{super().format_help()}\ncommands, each with its own --help:\n{''.join(lines)}"
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    """What any way of running a turn takes."""
+    parser.add_argument("--backend", metavar="URL", help="an OpenAI-compatible base URL, ending /v1")
+    parser.add_argument("--model", metavar="ID", help="the model to use")
+    parser.add_argument("--mode", metavar="NAME", help="the mode to start in")
+    parser.add_argument("--no-sandbox", action="store_true", help="let auto-approval run commands unconfined")
+    parser.add_argument("--yes", action="store_true", help="answer yes where a command would ask to confirm")
+
+
+def options(arguments: argparse.Namespace) -> dict[str, str]:
+    given = ((name, getattr(arguments, name, None)) for name in PASSED_ON)
+    return {name: "yes" if value is True else value for name, value in given if value}
+
+
+def parser() -> Parser:
+    made = Parser("laintas", description="Your shell, an AI agent and its approvals on one screen.")
+    made.add_argument("folder", nargs="?", default=".", metavar="DIR", help="the workspace (default: here)")
+    made.add_argument("--version", action="version", version=f"laintas {__version__}")
+    made.add_argument("--theme", choices=("dark", "light", "mono"))
+    made.add_argument("--resume", nargs="?", const="?", default="", metavar="ID", help="reopen a thread")
+    made.add_argument("--continue", action="store_const", const="latest", dest="resume", help="reopen the latest")
+    add_run_options(made)
+    headless = made.add_argument_group("without a window")
+    way = headless.add_mutually_exclusive_group()
+    way.add_argument("-e", dest="text", help="run one turn or slash command; piped input is data, or with - the text")
+    way.add_argument("--script", action="store_true", help="route and run the lines of standard input")
+    headless.add_argument("--output-format", choices=("text", "json", "stream-json"), default="text")
+    headless.add_argument(
+        "--auto-approve", choices=("none", "writes", "commands", "all"), help="answer ordinary requests"
+    )
+    return made
+
+
+def run(argv: list[str]) -> int:
+    arguments = parser().parse_args(argv)
+    if arguments.text is not None:
+        from laintas.app.cli.headless import execute
+
+        return execute(arguments)
+    if arguments.script:
+        from laintas.app.cli.script import run_script
+
+        return run_script(arguments)
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        parser().error("the workbench needs a terminal. Without one, use -e TEXT or --script")
+    if arguments.auto_approve or arguments.yes:
+        parser().error("--auto-approve and --yes go with -e or --script. In a window, use --mode")
+    from laintas.app.window.start import open_window
+
+    return open_window(arguments)

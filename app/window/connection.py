@@ -1,0 +1,72 @@
+"""The window's line to the core."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from itertools import count
+from typing import Any, Protocol
+
+from laintas.app.link import Disconnected, Link
+from laintas.core.protocol import wire
+
+
+class Dials(Protocol):
+    def connect(self) -> Link: ...
+
+
+class Connection:
+    def __init__(self, dialer: Dials) -> None:
+        self.handlers: dict[str, Callable[[Any], object]] = {}
+        """By notification. Each is called on the loop, in the order of arrival."""
+        self.opened = asyncio.Event()
+        """Set by the owner once the core knows this window. Calls wait for it."""
+        self._dialer = dialer
+        self._writer: asyncio.StreamWriter | None = None
+        self._numbers = count(1)
+        self._waiting: dict[int, asyncio.Future[dict[str, Any]]] = {}
+
+    async def connect(self) -> asyncio.Task[None]:
+        """Returns the task that reads, which ends with the connection."""
+        link = await asyncio.to_thread(self._dialer.connect)
+        reader, self._writer = await asyncio.open_unix_connection(sock=link.socket.dup(), limit=4 * wire.MAX_MESSAGE)
+        link.close()
+        return asyncio.create_task(self._read(reader))
+
+    async def _read(self, reader: asyncio.StreamReader) -> None:
+        try:
+            while (line := await reader.readline()).endswith(b"\n"):
+                message = json.loads(line)
+                if handler := self.handlers.get(message.get("method")):
+                    handler(message["params"])
+                elif (waiting := self._waiting.pop(message.get("id"), None)) and not waiting.done():
+                    waiting.set_result(message)
+        except ConnectionError:
+            pass
+        finally:
+            self.opened.clear()
+            self.close()
+
+    def close(self) -> None:
+        if self._writer:
+            self._writer.close()
+        self._writer = None
+        while self._waiting:
+            if not (waiting := self._waiting.popitem()[1]).done():
+                waiting.set_exception(Disconnected())
+
+    def tell(self, method: str, **params: Any) -> None:
+        """Send, and expect no answer."""
+        if self._writer:
+            self._writer.write(wire.request(None, method, params))
+
+    async def call(self, method: str, **params: Any) -> Any:
+        await self.opened.wait()
+        return await self.call_now(method, **params)
+
+    async def call_now(self, method: str, **params: Any) -> Any:
+        if self._writer is None:
+            raise Disconnected
+        number = next(self._numbers)
+        self._writer.write(wire.request(number, method, params))
+        answer = self._waiting[number] = asyncio.get_running_loop().create_future()
+        return wire.result(await answer)

@@ -1,0 +1,109 @@
+"""The widgets of the window, and where each one goes."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+from textual.widget import Widget
+
+from laintas.app.window.connection import Connection
+from laintas.app.window.terminals import TerminalArea
+from laintas.themes.palettes import Palette
+from laintas.widgets.approvals import Approvals
+from laintas.widgets.chips import Chips
+from laintas.widgets.divider import Divider
+from laintas.widgets.drawing.rows import Row, rule
+from laintas.widgets.drawing.views import view_rows
+from laintas.widgets.prompt import PromptBox
+from laintas.widgets.sheet import Sheet
+from laintas.widgets.terminal import TerminalPane
+from laintas.widgets.transcript import Transcript
+
+if TYPE_CHECKING:
+    from laintas.core.protocol.window import Completion, Panel
+
+SIDE_BY_SIDE_FROM = 120
+
+
+class Layout(Screen[None], inherit_bindings=False):
+    """Terminals beside the thread, or above it on a narrow screen."""
+
+    AUTO_FOCUS = "PromptBox"
+    ALLOW_SELECT = False
+
+    def __init__(self, core: Connection, complete: Callable[[str], Awaitable[list[Completion]]]) -> None:
+        super().__init__()
+        self.terminals, self.transcript, self.approvals = TerminalArea(core), Transcript(), Approvals()
+        self.prompt, self.route = PromptBox(complete), Chips(id="route")
+        self.rule, self.status, self.panels = Chips(), Chips(id="status"), Sheet(id="panels")
+        self.upright, self.header = Divider(), Divider()
+        self.upright.stand(True)
+        self.panels.display = False
+        self._side = Widget(self.header, self.transcript, self.panels, self.approvals, id="side")
+        self._body = Widget(self.terminals, self.upright, self._side, id="body")
+        self._shares = {False: 0.55, True: 0.4}
+        """Of the room that the terminals take, beside the thread and above it."""
+        self._panels: list[Panel] = []
+
+    def compose(self) -> ComposeResult:
+        self.on_resize()
+        yield from (
+            self._body,
+            self.rule,
+            Widget(self.route, self.prompt, id="entry"),
+            self.status,
+            self.prompt.menu,
+        )
+
+    @property
+    def stacked(self) -> bool:
+        return self.app.size.width < SIDE_BY_SIDE_FROM
+
+    @property
+    def share(self) -> float:
+        return self._shares[self.stacked]
+
+    @property
+    def in_terminal(self) -> bool:
+        return isinstance(self.focused, TerminalPane)
+
+    @property
+    def scrolled(self) -> Sheet | Transcript:
+        """What the page keys move: a card that does not fit, or else the transcript."""
+        sheet = self.approvals.sheet
+        overflows = self.approvals.cards and len(sheet.rows()) > sheet.size.height
+        return sheet if overflows and self.focused is not self.transcript else self.transcript
+
+    def on_resize(self) -> None:
+        self._body.set_class(self.stacked, "stacked")
+        self.upright.display = not self.stacked
+        self.divide(self.share)
+
+    def divide(self, share: float) -> None:
+        """In cells, so that a growing prompt box above a stacked terminal does not resize it."""
+        (width, height), styles = self.app.size, self.terminals.styles
+        share = self._shares[self.stacked] = min(max(share, 0.15), 0.85)
+        rows = round((height - 3) * share) if self.stacked else 0
+        styles.width, styles.height = ("100%", rows) if self.stacked else (round(width * share), "100%")
+        self.approvals.sheet.styles.max_height = max(3, (height - 6 - rows) * 3 // 4)
+
+    def on_divider_dragged(self, event: Divider.Dragged) -> None:
+        if event.divider is self.upright:
+            self.divide(event.to.x / self.size.width)
+        elif event.divider is self.header and self.stacked:
+            self.divide(event.to.y / (self.size.height - 3))
+        elif event.divider is self.approvals.divider:
+            side, styles = self._side.region, self.approvals.sheet.styles
+            styles.min_height = styles.max_height = max(2, min(side.bottom - event.to.y - 2, side.height - 4))
+
+    def show_panels(self, panels: list[Panel]) -> None:
+        def draw(width: int, palette: Palette) -> list[Row]:
+            parts = ([rule(width, palette, one["title"]), *view_rows(one["view"], width, palette)] for one in panels)
+            return [row for part in parts for row in part]
+
+        if panels != self._panels:
+            self._panels, self.panels.display = panels, bool(panels)
+            self.panels.show(draw, keep_place=True)

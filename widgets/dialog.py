@@ -1,0 +1,152 @@
+"""A box over the workbench that asks one thing: a choice from a searchable list, or some text."""
+
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input, TextArea
+
+from laintas.widgets.chips import Chip, Chips
+from laintas.widgets.drawing.rows import rule
+from laintas.widgets.drawing.views import view_rows
+from laintas.widgets.menu import Menu
+from laintas.widgets.sheet import Sheet
+
+if TYPE_CHECKING:
+    from laintas.core.protocol.views import Choice, View
+    from laintas.core.protocol.window import Question
+
+Fetch = Callable[[str], Awaitable["View | None"]]
+SEARCH_FROM = 6
+TALLEST_MENU = 14
+
+
+class Dialog(ModalScreen[str | None], inherit_bindings=False):
+    """Dismissed with the chosen value or the typed text, or None."""
+
+    def __init__(self, question: Question, fetch: Fetch, live: str = "") -> None:
+        super().__init__()
+        self.question = question
+        self._fetch = fetch
+        self._live = live
+        self._choices = self._matching = question.get("choices", [])
+        self._listing = "choices" in question
+        self._previewed = any("preview" in one or "preview_command" in one for one in self._choices)
+        self._menu, self._about, self._preview = Menu(), Sheet(id="about"), Sheet()
+        default = question.get("default", "")
+        self._field: Input | TextArea = (
+            TextArea(default)
+            if question.get("multiline")
+            else Input(default, "Type to search" * self._listing, password=question.get("secret", False))
+        )
+
+    def compose(self) -> ComposeResult:
+        title, hints = Chips(), Chips()
+        title.show([Chip(self.question["title"], "accent strong")])
+        accept = "^S Done" if self.question.get("multiline") else "⏎ Choose" if self._listing else "⏎ Done"
+        asks = self._choices or not self._listing
+        buttons = [Chip(f"{accept}  ", "muted", "accept")] if asks else []
+        hints.show([], [*buttons, Chip("Esc Cancel" if asks else "Esc Close", "muted", "cancel")])
+        self._about.display = "view" in self.question
+        self._field.display = not self._listing or len(self._choices) >= SEARCH_FROM
+        self._menu.display, self._preview.display = bool(self._choices or self._live), self._previewed
+        wide = self._previewed or ("view" in self.question and self.question["view"]["kind"] in ("diff", "group"))
+        parts = title, self._about, self._field, self._menu, self._preview, hints
+        yield Vertical(*parts, id="frame", classes="wide" * wide)
+
+    def on_mount(self) -> None:
+        if view := self.question.get("view"):
+            self._about.show(partial(view_rows, view))
+        if self._live:
+            self.set_interval(1, self._renew)
+        self.set_focus(self._field if self._field.display else None)
+        self._filter()
+
+    def on_resize(self) -> None:
+        room = self.app.size.height - 7
+        menu = min(len(self._choices), TALLEST_MENU, room // 2 if self._previewed else room)
+        self._menu.styles.height = max(menu, 1)
+        self._about.styles.max_height = max(2, room - menu)
+        self._preview.styles.height = max(2, min(room - menu, 30))
+
+    async def _renew(self) -> None:
+        if (view := await self._fetch(self._live)) and view["kind"] == "picker":
+            self._choices = view["choices"]
+            self.on_resize()
+            self._filter(self._menu.index)
+
+    def _filter(self, index: int = 0) -> None:
+        words = self._text().lower().split()
+        found = [(f"{one['label']} {one.get('detail', '')}".lower(), one) for one in self._choices]
+        self._matching = [one for text, one in found if all(word in text for word in words)]
+        if words:
+            self._matching.sort(key=lambda one: not one["label"].lower().lstrip("/").startswith(words[0].lstrip("/")))
+        self._menu.show([(one["label"], one.get("detail", "")) for one in self._matching], index)
+        self._moved()
+
+    def _text(self) -> str:
+        return self._field.value if isinstance(self._field, Input) else self._field.text
+
+    def _moved(self) -> None:
+        if self._previewed and self._matching:
+            self.run_worker(self._show_preview(self._matching[self._menu.index]), exclusive=True)
+
+    async def _show_preview(self, choice: Choice) -> None:
+        view = await self._fetch(choice["preview_command"]) if "preview_command" in choice else choice.get("preview")
+        self._preview.show(
+            lambda width, palette: [rule(width, palette), *(view_rows(view, width, palette) if view else [])]
+        )
+
+    def close(self, value: str | None) -> None:
+        if self.is_active:
+            self.dismiss(value)
+
+    def _accept(self) -> None:
+        if not self._listing:
+            self.close(self._text())
+        elif self._matching or not self._choices:
+            self.close(self._matching[self._menu.index]["value"] if self._matching else None)
+
+    def on_input_changed(self) -> None:
+        self._filter()
+
+    def on_input_submitted(self) -> None:
+        self._accept()
+
+    def on_menu_picked(self) -> None:
+        self._accept()
+
+    def on_chips_pressed(self, event: Chips.Pressed) -> None:
+        event.stop()
+        if event.action == "accept":
+            self._accept()
+        else:
+            self.close(None)
+
+    def on_key(self, event: events.Key) -> None:
+        key, searching = event.key, self._field.display
+        initials = [one for one in self._choices if one["label"][:1].lower() == key]
+        if key in ("escape", "ctrl+c"):
+            self.close(None)
+        elif key == "ctrl+s" or (key == "enter" and not searching):
+            self._accept()
+        elif self._listing and key in ("up", "down", "tab", "shift+tab"):
+            self._menu.move(1 if key in ("down", "tab") else -1)
+            self._moved()
+        elif key in ("pageup", "pagedown"):
+            pages = 1 if key == "pagedown" else -1
+            if self._previewed or self._about.display:
+                (self._preview if self._previewed else self._about).scroll_pages(pages)
+            else:
+                self._menu.move(pages * TALLEST_MENU)
+        elif initials and not searching:
+            self._menu.move(self._choices.index(initials[0]) - self._menu.index)
+        else:
+            return
+        event.stop()

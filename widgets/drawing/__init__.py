@@ -1,0 +1,1 @@
+"""Views as rows of styled text."""

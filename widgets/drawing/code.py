@@ -1,0 +1,112 @@
+"""Code, commands and diffs. Each row is highlighted on its own, so none waits for the rest."""
+
+import re
+from functools import cache, partial
+from typing import Any
+
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from laintas.themes.palettes import Palette
+from laintas.widgets.drawing.rows import BLANK, Row, folded, strip
+from laintas.widgets.visible import DECEPTIVE, spelled, visible
+
+ROLES = (("Keyword", "keyword"), ("String", "string"), ("Number", "number"), ("Comment", "muted"))
+HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+
+
+@cache
+def _lexer(language: str) -> Any:
+    from pygments.lexers import get_lexer_by_name
+    from pygments.util import ClassNotFound
+
+    try:
+        return get_lexer_by_name({"yml": "yaml", "h": "c"}.get(language, language), stripnl=False, ensurenl=False)
+    except ClassNotFound:
+        return None
+
+
+def highlighted(text: str, language: str, palette: Palette) -> Strip:
+    if not language or (lexer := _lexer(language)) is None:
+        return strip((text, palette["plain"]))
+    return strip(
+        *(
+            (piece, palette[next((role for kind, role in ROLES if kind in tuple(token)), "plain")])
+            for token, piece in lexer.get_tokens(text)
+        )
+    )
+
+
+def code_rows(text: str, language: str, width: int, palette: Palette) -> list[Row]:
+    lines = visible(text.replace("\r\n", "\n")).expandtabs(4).removesuffix("\n").split("\n")
+    return [partial(highlighted, piece, language, palette) for line in lines for piece in folded(line, width)]
+
+
+def command_rows(command: str, span: list[int], width: int, palette: Palette) -> list[Row]:
+    """A command for approval: every character is seen, and `span` stands out."""
+    start, end = span or (0, 0)
+    if not command[:start].strip() and not command[end:].strip():
+        start = end = 0
+    lines: list[list[Segment]] = [[]]
+    cause = palette["warn"] + Style(underline=True)
+    for part, style in ((command[:start], Style()), (command[start:end], cause), (command[end:], Style())):
+        for piece in re.split(f"(\n|{DECEPTIVE.pattern})", part):
+            if piece == "\n":
+                lines.append([])
+            elif match := DECEPTIVE.fullmatch(piece):
+                lines[-1].append(Segment(spelled(match), palette["flagged"]))
+            else:
+                lines[-1].append(Segment(piece.replace("\t", "→   "), palette["strong"] + style))
+    rows: list[Row] = []
+    for number, segments in enumerate(lines):
+        whole, at = Strip(segments), 0
+        for count, piece in enumerate(folded(whole.text, width - 2)):
+            mark = "↪ " if count else "  " if number else "$ "
+            size = Strip([Segment(piece)]).cell_length
+            rows.append(partial(_cropped, strip((mark, palette["muted"])), whole, at, at + size))
+            at += size
+    return rows
+
+
+def _cropped(margin: Strip, whole: Strip, start: int, end: int) -> Strip:
+    return margin + whole.crop(start, end)
+
+
+def diff_rows(diff: str, width: int, palette: Palette, *, names: bool = True) -> list[Row]:
+    """With line numbers. Unless `names`, the name of a diff's only file is left out."""
+    lines = diff.removesuffix("\n").split("\n")
+    digits = len(str(max((int(hunk[3]) + int(hunk[4] or 1) for hunk in HUNK.finditer(diff)), default=1)))
+    names = names or diff.count("\n+++ ") > 1
+    rows: list[Row] = []
+    language, old_name, old, new, old_left, new_left, hunks = "", "", 0, 0, 0, 0, 0
+    for line in lines:
+        sign, inside = line[:1], old_left > 0 or new_left > 0
+        if inside and sign in "+- ":
+            label = str(old if sign == "-" else new)
+            old, old_left = (old + 1, old_left - 1) if sign != "+" else (old, old_left)
+            new, new_left = (new + 1, new_left - 1) if sign != "-" else (new, new_left)
+            text = visible(line[1:].removesuffix("\r")).expandtabs(4)
+            for count, piece in enumerate(folded(text, width - digits - 3)):
+                margin = f"{'' if count else label:>{digits}} "
+                rows.append(partial(_diff_row, margin, sign or " ", piece, language, width, palette))
+        elif hunk := HUNK.match(line):
+            old, old_left, new, new_left = (int(number or 1) for number in hunk.groups())
+            rows += [strip((f"{'⋮':>{digits}}", palette["muted"]))] * bool(hunks)
+            hunks += 1
+        elif line.startswith("--- "):
+            old_name = line[4:].removeprefix("a/")
+        elif line.startswith("+++ "):
+            name = old_name if line == "+++ /dev/null" else line[4:].removeprefix("b/")
+            language, hunks = name.rpartition(".")[2].strip().lower() if "." in name else "", 0
+            if names:
+                rows += [BLANK] * bool(rows) + [strip((visible(name.strip()), palette["strong"]))]
+        elif line and not line.startswith(("diff --git", "index ")):
+            rows += [strip((piece, palette["muted"])) for piece in folded(visible(line).expandtabs(4), width)]
+    return rows or [strip(("No change to any line.", palette["muted"]))]
+
+
+def _diff_row(margin: str, sign: str, text: str, language: str, width: int, palette: Palette) -> Strip:
+    tone, ground = {"+": ("good", "added"), "-": ("bad", "removed")}.get(sign, ("plain", "plain"))
+    row = strip((margin, palette["muted"]), (f"{sign} ", palette[tone])) + highlighted(text, language, palette)
+    return row.extend_cell_length(width, Style()).apply_style(palette[ground])

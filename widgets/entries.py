@@ -1,0 +1,235 @@
+"""A thread's events as the entries of its transcript."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING
+
+from laintas.themes.palettes import Palette
+from laintas.widgets.drawing.rows import BLANK, Row, indented, spread, strip, text_rows
+from laintas.widgets.drawing.views import view_rows
+from laintas.widgets.visible import one_line
+
+if TYPE_CHECKING:
+    from laintas.core.protocol.events import Call, Event, Message, Result
+    from laintas.core.protocol.views import View
+    from laintas.widgets.drawing.markdown import Flow
+
+FOLDED_MESSAGE = 12
+VERBS = {"shell.exec": "shell", "tool.search": "tools"}
+
+
+class Entry:
+    expandable = False
+    expanded = False
+    compact = False
+    """Neighbours that are both compact have no blank row between them."""
+    _drawn: tuple[tuple[int, Palette], list[Row]] | None = None
+
+    def draw(self, width: int, palette: Palette) -> list[Row]:
+        return []
+
+    def rows(self, width: int, palette: Palette) -> list[Row]:
+        if self._drawn is None or self._drawn[0] != (width, palette):
+            self._drawn = (width, palette), self.draw(width, palette)
+        return self._drawn[1]
+
+    def changed(self) -> None:
+        self._drawn = None
+
+    def toggle(self) -> None:
+        self.expanded = self.expandable and not self.expanded
+        self.changed()
+
+
+class Said(Entry):
+    def __init__(self, message: Message) -> None:
+        self.message = message
+        self.expandable = message["text"].count("\n") >= FOLDED_MESSAGE or len(message["text"]) > 2000
+
+    def draw(self, width: int, palette: Palette) -> list[Row]:
+        text, origin = self.message["text"], self.message.get("origin", "user")
+        folded = self.expandable and not self.expanded
+        rows = text_rows(text[:2000] if folded else text, width - 2, palette["strong"])
+        if folded:
+            rows = [
+                *rows[: FOLDED_MESSAGE - 2],
+                strip((f"… {len(text):,} characters in all ▸", palette["muted"])),
+            ]
+        for attachment in self.message.get("attachments", []):
+            rows += text_rows(f"+ {attachment['name']}", width - 2, palette["muted"])
+        if origin != "user":
+            kind, _, name = origin.partition(":")
+            source = f"From another thread · {name}" if kind == "thread" else f"From {kind} {name}"
+            rows = text_rows(source, width - 2, palette["muted"]) + rows
+        return indented(rows, strip(("❯ ", palette["accent"] + palette["strong"])))
+
+
+class Answer(Entry):
+    text = ""
+    _flow: tuple[tuple[int, Palette], Flow] | None = None
+
+    def draw(self, width: int, palette: Palette) -> list[Row]:
+        from laintas.widgets.drawing.markdown import Flow  # Its parser would delay the first frame.
+
+        if self._flow is None or self._flow[0] != (width, palette):
+            self._flow = (width, palette), Flow(width, palette)
+        return self._flow[1].rows(self.text)
+
+
+class Folded(Entry):
+    """A muted row that opens to a text: reasoning, or a summary."""
+
+    expandable = compact = True
+
+    def __init__(self, label: str, text: str = "") -> None:
+        self.label = label
+        self.text = text
+
+    def draw(self, width: int, palette: Palette) -> list[Row]:
+        rows: list[Row] = [strip((f"∴ {self.label} {'▾' if self.expanded else '▸'}", palette["muted"]))]
+        if self.expanded:
+            margin = strip(("│ ", palette["line"]))
+            rows += indented(text_rows(self.text.strip(), width - 2, palette["muted"]), margin, margin)
+        return rows
+
+
+class ToolStep(Entry):
+    compact = True
+
+    def __init__(self, tool: str, subject: str) -> None:
+        self.tool = tool
+        self.subject = subject
+        self.state = "queued"
+        self.result: Result | None = None
+
+    @classmethod
+    def of(cls, call: Call) -> ToolStep:
+        """A first guess from the model's words, until the gate says what the call is."""
+        try:
+            arguments = dict(json.loads(call["arguments"]))
+        except (ValueError, TypeError):
+            arguments = {}
+        subject = next((value for value in arguments.values() if isinstance(value, str)), "")
+        return cls(subject, "") if call["name"] == "tool_call" else cls(call["name"].replace("_", ".", 1), subject)
+
+    def draw(self, width: int, palette: Palette) -> list[Row]:
+        result, verb = self.result, VERBS.get(self.tool, self.tool.removeprefix("fs."))
+        if result:
+            mark, tone = ("✓", "good") if result["ok"] else ("✗", "bad")
+            took = f"{result['ms'] / 1000:.1f} s" if result["ms"] >= 100 else ""
+            note = " · ".join(filter(None, (result["summary"], took))) + (" ▾" if self.expanded else " ▸")
+        else:
+            marks = {"queued": ("○", "muted"), "waits for you": ("?", "warn"), "running": ("●", "accent")}
+            (mark, tone), note = marks[self.state], f"{self.state}  "
+        left = strip(
+            (f"{mark} ", palette[tone]),
+            (f"{one_line(verb):<5} ", palette["muted"]),
+            (one_line(self.subject), palette["plain"]),
+        )
+        right = strip((f" {one_line(note)}", palette[tone if tone in ("bad", "warn") else "muted"]))
+        rows: list[Row] = [spread(left, right, width)]
+        if result and self.expanded:
+            cut = left.cell_length + right.cell_length > width
+            body = text_rows(self.subject, width - 2, palette["muted"], at_spaces=False) if cut else []
+            if "view" in result:
+                body += view_rows(result["view"], width - 2, palette, names=False)
+            else:
+                body += text_rows(result["text"], width - 2, at_spaces=False)
+            margin = strip(("│ ", palette["line"]))
+            rows += indented(body, margin, margin)
+        return rows
+
+
+class Viewed(Entry):
+    def __init__(self, view: View, heading: str = "") -> None:
+        self.view = view
+        self.heading = heading
+
+    def draw(self, width: int, palette: Palette) -> list[Row]:
+        heading = [strip(("❯ ", palette["muted"]), (one_line(self.heading), palette["muted"]))] if self.heading else []
+        return [*heading, *view_rows(self.view, width, palette)] or [BLANK]
+
+
+class Folder:
+    """Folds events, in order, into entries."""
+
+    def __init__(self) -> None:
+        self.entries: list[Entry] = []
+        self._steps: dict[str, ToolStep] = {}
+        self._answer: Answer | None = None
+        self._reasoning: Folded | None = None
+
+    def add(self, event: Event) -> None:
+        if event["type"] == "message":
+            self.entries.append(Said(event))
+        elif event["type"] == "delta":
+            if event.get("restart"):
+                self._drop_stream()
+            self._stream(event["text"], event["reasoning"])
+        elif event["type"] == "reply":
+            self._finish_stream(event["text"], event.get("reasoning", ""))
+            self._steps = {call["id"]: ToolStep.of(call) for call in event["calls"]}
+            self.entries += self._steps.values()
+        elif event["type"] == "asked" and (step := self._steps.get(event.get("call", ""))):
+            step.state = "waits for you"
+            step.changed()
+        elif event["type"] in ("started", "result"):
+            self._progress(event)
+        elif event["type"] == "notice":
+            self.entries.append(Viewed({"kind": "text", "text": event["text"], "tone": event["tone"]}))
+        elif event["type"] == "shown":
+            self.entries.append(Viewed(event["view"], event["command"]))
+        elif event["type"] == "compacted":
+            self.entries.append(Folded("earlier messages were summarised", event["summary"]))
+        elif event["type"] == "turn_ended":
+            self._answer = self._reasoning = None
+            self._ended(event["status"], event["reason"])
+
+    def _progress(self, event: Event) -> None:
+        assert event["type"] == "started" or event["type"] == "result"
+        if event["call"] not in self._steps:
+            self._steps[event["call"]] = ToolStep(event["tool"], "")
+            self.entries.append(self._steps[event["call"]])
+        step = self._steps[event["call"]]
+        step.tool = event["tool"] if event["subject"] else step.tool
+        step.subject, step.state = event["subject"] or step.subject, "running"
+        if event["type"] == "result":
+            step.result, step.expandable = event, True
+        step.changed()
+
+    def _ended(self, status: str, reason: str) -> None:
+        if status == "failed" and reason:
+            self.entries.append(Viewed({"kind": "text", "text": f"✗ {reason} /continue tries again.", "tone": "bad"}))
+        elif status == "paused":
+            self.entries.append(Viewed({"kind": "text", "text": f"‖ {reason} /continue goes on.", "tone": "warn"}))
+        elif reason:
+            self.entries.append(Viewed({"kind": "text", "text": reason, "tone": "muted"}))
+
+    def _stream(self, text: str, reasoning: str) -> None:
+        if reasoning:
+            if self._reasoning is None:
+                self._reasoning = Folded("thinking")
+                self.entries.append(self._reasoning)
+            self._reasoning.text += reasoning
+            self._reasoning.changed()
+        if text:
+            if self._answer is None:
+                self._answer = Answer()
+                self.entries.append(self._answer)
+            self._answer.text += text
+            self._answer.changed()
+
+    def _finish_stream(self, text: str, reasoning: str) -> None:
+        said = self._answer.text if self._answer else ""
+        thought = self._reasoning.text if self._reasoning else ""
+        if not (text.startswith(said) and reasoning.startswith(thought)):
+            self._drop_stream()
+            said = thought = ""
+        self._stream(text[len(said) :], reasoning[len(thought) :])
+        self._answer = self._reasoning = None
+
+    def _drop_stream(self) -> None:
+        for entry in filter(None, (self._answer, self._reasoning)):
+            self.entries.remove(entry)
+        self._answer = self._reasoning = None

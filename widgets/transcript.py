@@ -1,0 +1,191 @@
+"""The thread as the user reads it. Only the entries in sight are drawn, so its length costs nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+
+from laintas.widgets.drawing.rows import BLANK, Row, built, spread, strip
+from laintas.widgets.drawing.welcome import welcome_rows
+from laintas.widgets.entries import Folder
+from laintas.widgets.lines import LineView, Place
+
+if TYPE_CHECKING:
+    from laintas.core.protocol.events import Event
+
+GAP = -1
+"""The row number of the blank row above an entry."""
+
+
+class Transcript(LineView, can_focus=True):
+    FOCUS_ON_CLICK = False
+
+    class NeedsOlder(Message):
+        def __init__(self, head: int) -> None:
+            super().__init__()
+            self.head = head
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.load([])
+
+    def load(self, events: list[Event]) -> None:
+        self._events: list[Event] = []
+        self._folder = Folder()
+        self._top: Place | None = None
+        """The first row in sight, as an entry's index and a row of it. None follows the end."""
+        self._cursor: int | None = None
+        self._asked_for = 0
+        self._sight: list[Place] | None = None
+        self._selected = None
+        for event in events:
+            self.add(event)
+        self._invalidate()
+
+    def add(self, event: Event) -> None:
+        self._events.append(event)
+        self._folder.add(event)
+        self._invalidate()
+
+    def add_older(self, events: list[Event]) -> None:
+        if not (events and self._events and events[-1]["seq"] == self._events[0]["parent"]):
+            return
+        top, before = self._top, self._folder.entries
+        self.load(events + self._events)
+        for old, new in zip(reversed(before), reversed(self._folder.entries), strict=False):
+            new.expanded = old.expanded and new.expandable
+        if top:
+            self._top = max(0, top[0] + len(self._folder.entries) - len(before)), top[1]
+
+    def _invalidate(self) -> None:
+        self._sight = None
+        self.refresh()
+
+    def restyle(self) -> None:
+        self._invalidate()
+
+    def on_resize(self) -> None:
+        self._invalidate()
+
+    def _rows(self, index: int) -> list[Row]:
+        return self._folder.entries[index].rows(max(8, self.size.width - 1), self.palette)
+
+    def _numbers(self, index: int) -> range:
+        entries = self._folder.entries
+        gap = index > 0 and not (entries[index].compact and entries[index - 1].compact)
+        count = len(self._rows(index))
+        return range(GAP if gap and count else 0, count)
+
+    def _forwards(self, start: Place) -> Iterator[Place]:
+        for index in range(start[0], len(self._folder.entries)):
+            numbers = self._numbers(index)
+            first = max(numbers.start, start[1]) if index == start[0] else numbers.start
+            yield from ((index, number) for number in range(first, numbers.stop))
+
+    def _backwards(self, end: Place | None) -> Iterator[Place]:
+        """The rows above `end`, nearest first."""
+        for index in range(end[0] if end else len(self._folder.entries) - 1, -1, -1):
+            numbers = self._numbers(index)
+            stop = min(numbers.stop, end[1]) if end and index == end[0] else numbers.stop
+            yield from ((index, number) for number in range(stop - 1, numbers.start - 1, -1))
+
+    def _in_sight(self) -> list[Place]:
+        if self._sight is None:
+            height = self.size.height
+            self._sight = list(islice(self._forwards(self._top), height + 1)) if self._top else []
+            if len(self._sight) <= height:
+                self._top, self._sight = None, list(islice(self._backwards(None), height))[::-1]
+            older = self._events[0]["parent"] if self._events else 0
+            if older not in (0, self._asked_for) and (not self._sight or self._sight[0][0] < 3):
+                self._asked_for = older
+                self.post_message(self.NeedsOlder(older))
+        return self._sight
+
+    def _row(self, place: Place) -> Strip:
+        return BLANK if place[1] == GAP else built(self._rows(place[0])[place[1]])
+
+    def place_at(self, y: int) -> Place:
+        sight = self._in_sight()
+        return sight[y] if y < len(sight) else (len(self._folder.entries), y)
+
+    def line_at(self, y: int) -> Strip:
+        sight, width = self._in_sight(), self.size.width
+        if not self._folder.entries:
+            rows = welcome_rows(width, self.size.height, self.palette)
+            return built(rows[y]) if y < len(rows) else BLANK
+        if y >= len(sight):
+            return BLANK
+        row = self._row(sight[y])
+        if self.has_focus and sight[y] == (self._cursor, 0):
+            row = row.apply_style(self.palette["selected"])
+        if self._top and y == self.size.height - 1:
+            return spread(row, strip((" ↓ more ", self.palette["chosen"])), width)
+        return row
+
+    def lines_between(self, first: Place, last: Place) -> Iterable[Strip]:
+        for place in self._forwards(first):
+            if place > last:
+                return
+            yield self._row(place)
+
+    def scroll_lines(self, count: int) -> None:
+        if sight := self._in_sight():
+            rows = self._forwards(sight[0]) if count > 0 else self._backwards(sight[0])
+            self._top = [sight[0], *islice(rows, abs(count) + (count > 0))][-1]
+            self._invalidate()
+
+    def scroll_pages(self, count: int) -> None:
+        self.scroll_lines(count * max(1, self.size.height - 2))
+
+    def follow(self) -> None:
+        self._top = None
+        self._invalidate()
+
+    def clicked(self, x: int, y: int) -> None:
+        index, number = self.place_at(y)
+        if self._top and y == self.size.height - 1 and x >= self.size.width - 8:
+            self.follow()
+        elif index < len(self._folder.entries) and number != GAP:
+            self._toggle(index)
+
+    def _toggle(self, index: int) -> None:
+        """The entry stays where it is, and opens downwards."""
+        if self._folder.entries[index].expandable:
+            self._top = min(self._in_sight()[0], (index, 0))
+            self._folder.entries[index].toggle()
+            self._invalidate()
+
+    def _step_cursor(self, by: int) -> None:
+        entries = self._folder.entries
+        start = len(entries) if self._cursor is None else min(self._cursor, len(entries))
+        ahead = range(start + by, len(entries) if by > 0 else -1, by)
+        if (found := next((index for index in ahead if entries[index].expandable), None)) is None:
+            self.scroll_lines(by)
+            return
+        self._cursor = found
+        if (found, 0) not in self._in_sight()[:-1]:
+            self._top = found, 0
+        self._invalidate()
+
+    def on_focus(self) -> None:
+        self._cursor = None
+        self._step_cursor(-1)
+
+    def on_key(self, event: events.Key) -> None:
+        if event.key in ("up", "down"):
+            self._step_cursor(1 if event.key == "down" else -1)
+        elif event.key == "enter" and self._cursor is not None and self._cursor < len(self._folder.entries):
+            self._toggle(self._cursor)
+        elif event.key == "end":
+            self.follow()
+        elif event.key == "home":
+            self._top = 0, 0
+            self._invalidate()
+        else:
+            return
+        event.stop()
