@@ -2,9 +2,10 @@
 
 import asyncio
 import importlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from urllib.parse import urlsplit
 
+from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Setup, Turn
 from laintas.core.models.interface import Model, ModelFailure
 from laintas.core.models.settings import KEY_VARIABLE, NAME, URL
@@ -39,13 +40,21 @@ def key_variables(computer: Computer) -> set[str]:
 
 async def model_for(turn: Turn, purpose: str = "turn") -> Model:
     """`purpose` is `turn` or `compaction`."""
-    backend = configured(turn.computer, turn.setup)
+    return await model_named(turn.thread, turn.setup)
+
+
+async def model_named(thread: Thread, setup: Setup, name: str = "") -> Model:
+    """The model `name` (`MODEL` or `BACKEND:MODEL`), or else the thread's own. Its calls count as the thread's."""
+    backend = configured(thread.computer, setup)
     if backend is None:
         raise ModelFailure("No model is set up. Pass --backend URL --model ID, or open the workbench and type.")
     await asyncio.to_thread(importlib.import_module, "laintas.core.models.chat")
     from laintas.core.models.chat import ChatModel, Connections
 
-    return ChatModel(backend, turn.computer.service(Connections))
+    return ChatModel(
+        replace(backend, model=name or thread.profile.get("model") or backend.model),
+        thread.computer.service(Connections),
+    )
 
 
 async def ensure_model(window: Window) -> bool:

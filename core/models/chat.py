@@ -28,18 +28,20 @@ class ChatModel:
         self._backend = backend
         self._http = connections.http
 
-    async def respond(self, request: Request, listener: Listener) -> Reply:
-        backend = self._backend
+    def body(self, request: Request) -> bytes:
         body = {
             "model": self.name,
             "stream": True,
             "tools": [{"type": "function", "function": vars(tool)} for tool in request.tools],
             "messages": [{"role": "system", "content": request.system}, *map(_message, request.messages)],
         }
+        return json.dumps(body, separators=(",", ":")).encode()
+
+    async def respond(self, request: Request, listener: Listener) -> Reply:
+        backend, content = self._backend, self.body(request)
         headers = {"content-type": "application/json"}
         if backend.key:
             headers["authorization"] = f"Bearer {backend.key}"
-        content = json.dumps(body, separators=(",", ":"))
         try:
             async with self._http.stream(
                 "POST", f"{backend.url}/chat/completions", content=content, headers=headers

@@ -41,9 +41,25 @@ class Listener(Protocol):
         """Forget the deltas so far: the request is being made again."""
 
 
+class Unheard:
+    """The listener of a request that nobody watches."""
+
+    def delta(self, text: str = "", reasoning: str = "") -> None:
+        pass
+
+    def status(self, text: str) -> None:
+        pass
+
+    def restart(self) -> None:
+        pass
+
+
 class Model(Protocol):
     name: str
     context_window: int
+
+    def body(self, request: Request) -> bytes:
+        """The JSON that `respond` sends for `request`, exactly. It holds no credential."""
 
     async def respond(self, request: Request, listener: Listener) -> Reply:
         """The whole reply, not yet logged. One that was cut short has no calls."""
