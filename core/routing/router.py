@@ -1,12 +1,23 @@
-"""Where a typed line goes."""
+"""Where a typed line goes: decided locally, from the whole line and the shell that it would run in."""
 
 import re
 
 from laintas.core.protocol.window import Route
+from laintas.core.routing import evidence
 from laintas.core.routing.surroundings import Surroundings
+from laintas.core.routing.vocabulary import DESTRUCTIVE, REPLIES
+from laintas.core.routing.words import Clause, clauses
 
 SLASH = re.compile(r"/[\w:-]*(?:\s|$)")
-SMALL_WORDS = frozenset(["the", "a", "an", "it", "this", "that", "my", "all", "of", "to", "in", "for", "is", "are"])
+COMPOUND = re.compile(
+    r"""(?:for|select)\s+(?:\w+\s*(?:in\s.*)?|\(\(.*\)\)\s*)[;\n]?\s*(?:\bdo\b|\{)
+    |(?:while|until)\s.*[;\n]\s*do\b | if\s.*[;\n]\s*then\b | case\s+\S+\s+in\s.*\besac\b
+    |(?:function\s+[\w:.-]+\s*(?:\(\))?|[\w:.-]+\s*\(\))\s*[{(] | \(\(.*\)\) | \w+=\(.*\)""",
+    re.VERBOSE | re.DOTALL,
+)
+# Past this much, a line is judged by its start, and is never run without the user's word.
+LONGEST = 4000
+SURE = 0.25
 
 
 def route(line: str, around: Surroundings) -> Route:
@@ -15,7 +26,28 @@ def route(line: str, around: Surroundings) -> Route:
         return "shell"
     if line.startswith("?") or not line:
         return "agent"
-    if SLASH.match(line):
+    if SLASH.match(line) and not around.runs(line.split(None, 1)[0]):
         return "slash"
-    first, *rest = line.split()
-    return "shell" if around.runs(first) and SMALL_WORDS.isdisjoint(rest) else "agent"
+    if line.lower() in ("continue", "done", "do", "then") or (around.asked and line.lower() in REPLIES):
+        return "agent"
+    verdict = _judge(line[:LONGEST], around)
+    return "unsure" if verdict == "shell" and len(line) > LONGEST else verdict
+
+
+def _judge(line: str, around: Surroundings) -> Route:
+    if COMPOUND.match(line):
+        return "shell"
+    first, *rest = found = clauses(line) or [Clause("", [line])]
+    if first.words[:1] and first.words[0] in ("if", "while", "until", "for", "case", "select", "do", "then"):
+        return "agent"
+    weights = [evidence.weigh(clause, around) for clause in found]
+    joined = sum(weight < 0 and clause.joint != "\n" for clause, weight in zip(rest, weights[1:], strict=True))
+    score = weights[0] - 2.5 * min(joined, 2) + sum(max(0, weight - 4) for weight in weights[1:]) * (not joined)
+    if score > SURE:
+        return "agent"
+    # A later line that reads as prose makes this a pasted message as likely as a script.
+    prose_follows = any(clause.joint == "\n" and weight > 2 for clause, weight in zip(found, weights, strict=True))
+    destroys = [clause for clause in found if evidence.program(clause, around)[0] in DESTRUCTIVE]
+    if any(evidence.risky(clause, around) for clause in found) or (destroys and max(weights) > 4):
+        return "agent" if score > -2 else "unsure"
+    return "shell" if score < -SURE and not prose_follows else "unsure"

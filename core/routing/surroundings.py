@@ -1,7 +1,10 @@
 """What the router may know of the shell that a line would run in."""
 
 import os
+import re
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 KEYWORDS = frozenset(
@@ -102,6 +105,16 @@ class Surroundings:
             return False
         places = [word] if "/" in word else [f"{folder or '.'}/{word}" for folder in self.path.split(":")]
         return any(os.access(found := self._located(place), os.X_OK) and os.path.isfile(found) for place in places)
+
+    @cached_property
+    def targets(self) -> frozenset[str]:
+        """What the Makefile or justfile here can make."""
+        text = ""
+        for name in ("Makefile", "makefile", "GNUmakefile", "justfile", "Justfile"):
+            if os.path.isfile(self.cwd / name):
+                with suppress(OSError), open(self.cwd / name, encoding="utf-8", errors="replace") as file:
+                    text += file.read(2**16)
+        return frozenset(word for names in re.findall(r"(?m)^@?(\w[\w .-]*+):(?!=)", text) for word in names.split())
 
     def _located(self, word: str) -> str:
         return os.path.join(self.cwd, os.path.expanduser(word))

@@ -1,0 +1,137 @@
+"""How much one clause reads as prose. Above zero it does; below, it reads as a command."""
+
+import re
+from itertools import pairwise
+
+from laintas.core.routing import vocabulary as known
+from laintas.core.routing.surroundings import KEYWORDS, Surroundings
+from laintas.core.routing.words import Clause
+
+FLAG = re.compile(r"--?[A-Za-z0-9?@]|--$|\+[%\w]")
+ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[[^]]*\])?\+?=")
+PLAIN = re.compile(r"\(?([^\W\d_]+(?:['’][^\W\d_]+)?)\)?[.,:?!]*")
+PUNCTUATED = re.compile(r"""(?:[^\W\d_]{2}|["'`)\d]),$|[^\W\d_]{2}[?!:]$|[^\W\d_]{2}["'`)]?\.$""")
+CONTRACTED = re.compile(r"[^\W\d_]+['’](?:s|t|ll|re|ve|m|d)[.,?!]*")
+UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]{5}|[，。？！]|[\uac00-\ud7af]{2}")
+INFLECTED = re.compile(r"[a-z]{3}(?:ing|ed|ly|tion|ies)$|[a-z]{3}[^su]s$")
+OPENERS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "{", "(", "!"})
+CLOSERS = frozenset({"fi", "done", "esac", "}", ")"})
+
+
+def program(clause: Clause, around: Surroundings) -> tuple[str, list[str]]:
+    """The program that the clause would run, behind assignments and wrappers such as `sudo`, and its arguments."""
+    words = [clause.words[0].lstrip("(\\") or "(", *clause.words[1:]] if clause.words else []
+    while words:
+        rest = words[1:]
+        if words[0] in known.WRAPPERS:
+            while rest and (FLAG.match(rest[0]) or rest[0][0].isdigit()):
+                rest = rest[1:]
+            if not rest or rest[0] in KEYWORDS:
+                break
+            if not (ASSIGNMENT.match(rest[0]) or _is_run(rest[0], around) or rest[0] in known.DESTRUCTIVE):
+                break
+        elif not (words[0] in OPENERS or ASSIGNMENT.match(words[0])):
+            break
+        words = rest
+    return (words[0].rstrip(")") or ")", words[1:]) if words else ("", [])
+
+
+def _is_run(word: str, around: Surroundings) -> bool:
+    return around.runs(word.strip("\"'")) or word.startswith(("$", '"$', "./", "`", "[["))
+
+
+def weigh(clause: Clause, around: Surroundings) -> float:
+    name, arguments = program(clause, around)
+    if not name or name in CLOSERS:
+        return -2
+    runs, base = _is_run(name, around), name.rpartition("/")[2]
+    bare = [(word, found[1]) for word in _operands(arguments, around) if (found := PLAIN.fullmatch(word))]
+    words = [word.lower() for _, word in bare]
+    prose = sum(map(_weight, words))
+    prose += 1.5 * min(2, sum(bool(PUNCTUATED.search(word)) and not around.exists(word) for word in arguments))
+    prose += 3 * any(UNSPACED.search(word) and word[0] not in "\"'" and not around.exists(word) for word in arguments)
+    shell = _shell_signs(clause, arguments)
+    if not runs and name not in known.SYSTEM:
+        return _weigh_unknown(name, arguments, prose + 0.4 * len(words) - shell)
+    if base in known.FREE_TEXT:
+        return min(prose, len(words)) - 6.5 - 3 * shell
+    if base in known.TWO_FILES and len(arguments) == 2 and not (base in known.ONE_WORD or known.GRAMMAR & {*words}):
+        return -1
+    if (base, *arguments) == ("who", "am", "i"):
+        return -1
+    if name in around.names and base not in known.VERBS:
+        shell += 0.5
+    return prose + _objects(base, arguments, words, around) - shell - 1
+
+
+def _weight(word: str) -> float:
+    return 3 if CONTRACTED.fullmatch(word) else 2 if word in known.GRAMMAR else 0.9 if word in known.SMALL else 0
+
+
+def _operands(arguments: list[str], around: Surroundings) -> list[str]:
+    """The arguments that are not explained as an option's value or as a file."""
+    return [
+        word
+        for before, word in pairwise(["", *arguments])
+        if not (FLAG.match(before) and word.lower() not in ("the", "and", "is", "does")) and not around.exists(word)
+    ]
+
+
+def _shell_signs(clause: Clause, arguments: list[str]) -> float:
+    flags = [index for index, word in enumerate(arguments) if FLAG.match(word)]
+    signs = 0.0 if not flags else 2.5 if flags[0] == 0 else 2.0 if flags[0] <= 2 else 0.5
+    return signs + 0.7 * min(3, len(flags[1:])) + clause.redirected
+
+
+def _weigh_unknown(name: str, arguments: list[str], evidence: float) -> float:
+    """The shell would say "command not found", which is right only for what was plainly meant as a command."""
+    if re.fullmatch(r"[~.]{0,2}/\S+", name):
+        return evidence - 1
+    if not re.fullmatch(r"[a-z_][\w./+-]*", name) or name in known.GRAMMAR or not arguments:
+        return max(evidence, 0) + 3
+    return evidence + (3 if name in known.VERBS or name in ("explain", "use") else 1)
+
+
+def _objects(name: str, arguments: list[str], words: list[str], around: Surroundings) -> float:
+    """What bare words add, which depends on what the program takes."""
+    if name in known.SUBCOMMANDS:
+        return -1 if known.SUBCOMMANDS[name].intersection(words[:2]) else 2.0 * len(words)
+    if name in ("make", "just"):
+        strangers = [word for word in words if word not in known.TARGETS and word not in around.targets]
+        if not strangers:
+            return -0.9 * len(words)
+        return 0.4 if len(arguments) == 1 else 0.9 + 0.7 * len(words)
+    if name not in known.VERBS:
+        listing = name in ("mkdir", "rmdir") or known.LISTING.intersection(arguments[:2])
+        return (
+            -1.8
+            if listing and known.GRAMMAR.isdisjoint(words)
+            else 0.15 * len(words) - 0.8 + 0.5 * max(0, len(words) - 4)
+        )
+    inflected = 0.4 * sum(bool(INFLECTED.search(word)) for word in words)
+    if name in known.MANY_WORDS:
+        return 0.35 * sum(not around.runs(word) for word in words) + inflected * (len(words) > 1) - 0.35
+    if name in known.NO_WORDS:
+        return 2.0 * len(words)
+    opening = bool(words) and arguments[0].lower().startswith(words[0])
+    if len(arguments) == 1:
+        return len(words) * (2 if name in known.TWO_FILES or (name in known.ONE_WORD and inflected) else 0.3)
+    return 0.75 * len(words) + inflected + (0.9 if name in known.ONE_WORD else 0.1) * opening
+
+
+def risky(clause: Clause, around: Surroundings) -> bool:
+    """Whether it deletes, kills or shuts down, with any word that might be prose."""
+    name, arguments = program(clause, around)
+    name = name.rpartition("/")[2]
+    if name not in known.DESTRUCTIVE:
+        return False
+    operands = [word for word in arguments if not FLAG.match(word)]
+    words = [found[1].lower() for word in operands if not around.exists(word) and (found := PLAIN.fullmatch(word))]
+    words = [word for word in words if (name, word) != ("shutdown", "now") and word not in known.BUILT]
+    if any(word in known.GRAMMAR or word in known.SMALL or UNSPACED.search(word) for word in words):
+        return True
+    if len(operands) == len(arguments):
+        one_name = len(operands) == 1 and name in ("rm", "rmdir", "unlink", "shred", "killall", "pkill", "userdel")
+        return bool(words) and not (one_name and (around.runs(words[0]) or not INFLECTED.search(words[0])))
+    values = {word.lower() for before, word in pairwise(arguments) if FLAG.match(before)}
+    return len([word for word in words if word not in values]) > (name in ("killall", "pkill"))

@@ -1,0 +1,40 @@
+"""A typed line in pieces. This only has to tell prose from shell, so it is forgiving where a parser could not be."""
+
+import re
+from dataclasses import dataclass, field
+
+QUOTED = r"""\$?'[^']*'|"(?:\\.|[^"\\])*"|`[^`]*`|\$\{[^}]*\}"""
+NESTED = r"[$<>]\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
+# An apostrophe inside a word, as in "don't", opens no quotation.
+APOSTROPHE = r"(?<=[^\W\d_])'(?=(?:s|t|d|m|ll|re|ve)\b(?![^']*'(?:\s|$)))"
+TOKEN = re.compile(
+    rf"""(?P<comment>(?<!\S)\#(?=\s)[^\n]*)
+    |(?P<joint>\|[|&]?|&&|;;?|\n|&(?![>\d]))
+    |(?P<redirect>\d*(?:&>>?|>>|>[&|]?(?!\()|<<<|<<-?|<&?(?!\()))
+    |(?P<word>(?:{APOSTROPHE}|{QUOTED}|{NESTED}|\\.|[^\s|&;<>])+)""",
+    re.VERBOSE | re.DOTALL,
+)
+HEREDOC = re.compile(r"""(<<-?\s*['"\\]?(\w+)['"]?[^\n]*)\n.*?(?:\n\s*\2\b|\Z)""", re.DOTALL)
+
+
+@dataclass
+class Clause:
+    """The words between two of the shell's operators."""
+
+    joint: str
+    """The operator before it."""
+    words: list[str] = field(default_factory=list)
+    redirected: bool = False
+
+
+def clauses(line: str) -> list[Clause]:
+    found, target = [Clause("")], False
+    for token in TOKEN.finditer(HEREDOC.sub(r"\1", line).replace("\\\n", " ")):
+        if token.lastgroup == "joint":
+            found.append(Clause(token[0]))
+        elif token.lastgroup == "redirect":
+            found[-1].redirected = True
+        elif token.lastgroup == "word" and not target:
+            found[-1].words.append(token[0])
+        target = token.lastgroup == "redirect"
+    return [clause for clause in found if clause.words or clause.redirected]
