@@ -1,0 +1,40 @@
+"""What any thread gets whose root is in a worktree."""
+
+from __future__ import annotations
+
+import asyncio
+from typing import TYPE_CHECKING
+
+from laintas.core import seams
+from laintas.core.gate import stages
+
+if TYPE_CHECKING:
+    from laintas.core.agent.thread import Thread
+    from laintas.core.gate.step import Outcome, Step
+    from laintas.core.terminal.launcher import Launch
+    from laintas.core.worktrees.worktree import Worktree
+
+
+def worktree_of(thread: Thread) -> Worktree | None:
+    if thread.root == thread.workspace.root:
+        return None
+    from laintas.core.worktrees.worktree import Worktree
+
+    return Worktree.holding(thread.root)
+
+
+async def use_own_code(launch: Launch) -> None:
+    if worktree := worktree_of(launch.step.thread):
+        from laintas.core.worktrees import dependencies
+
+        launch.env |= await asyncio.to_thread(dependencies.environment, worktree, launch.env)
+
+
+seams.before_launch.add(use_own_code, order=30)
+
+
+@stages.after_run.add
+async def keep_ignored_files(step: Step, outcome: Outcome) -> None:
+    """A file that the agent wrote on purpose comes back with its work, whatever `.gitignore` says."""
+    if outcome.ok and step.intent.writes and (worktree := worktree_of(step.thread)):
+        await asyncio.to_thread(worktree.include, step.intent.writes)

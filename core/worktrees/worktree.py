@@ -1,0 +1,201 @@
+"""One worktree. Everything here blocks, so the core calls it through `asyncio.to_thread`.
+
+    worktree = await preparing.prepared(workspace, env)      # or Worktree.create(root), with no dependencies
+    thread = computer.new_thread(workspace, root=str(worktree.root))
+    …
+    work = worktree.work()                                   # .diff, .names
+    merge = worktree.merge(work)                             # .conflicts
+    merge.write()
+    worktree.remove()
+
+The user's files are copied as they are, and compared in a git store beside the copy that converts nothing. So
+bytes come back exactly, and the user's index, HEAD, refs and stash are never touched.
+"""
+
+from __future__ import annotations
+
+import io
+import json
+import os
+import shutil
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from laintas.core.home import private_folder
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.worktrees import git, merging
+from laintas.core.worktrees.merging import Change, Merge, Version
+
+EXACT = "* -text -filter -ident -working-tree-encoding\n"
+LONGEST_DIFF = 1_000_000
+# `git worktree add` fails when it reads the entry that another one is halfway through writing.
+REGISTERING = threading.Lock()
+INDEXING: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
+
+
+def all_worktrees() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share").resolve() / "laintas/worktrees"
+
+
+def repository(root: Path) -> Path | None:
+    """The top of the git repository whose files `root` holds, if a worktree can be made of it."""
+    if not shutil.which("git") or (found := git.run(root, "rev-parse", "--show-toplevel")).returncode:
+        return None
+    top = Path(git.line(found.stdout)).resolve()
+    if not root.is_relative_to(top) or Path.home().resolve().is_relative_to(top):
+        return None
+    return top if top == root or git.run(root, "check-ignore", "-q", ".").returncode else None
+
+
+@dataclass(frozen=True)
+class Work:
+    """What has been done in a worktree, at one moment."""
+
+    tree: str
+    names: list[str]
+    diff: str
+
+
+@dataclass(frozen=True)
+class Worktree:
+    folder: Path
+    """Holds the copy and the store."""
+    source: Path
+    """The top of the repository that it was made from."""
+    inside: str
+    """Where the workspace lies in that repository."""
+
+    @property
+    def top(self) -> Path:
+        return self.folder / "tree" / self.source.name
+
+    @property
+    def root(self) -> Path:
+        """A thread's `root`, for it to work here."""
+        return self.top / self.inside
+
+    @classmethod
+    def create(cls, root: Path) -> Worktree:
+        if (source := repository(root)) is None:
+            raise Failure(f"{root} is not in a git repository, so it has no worktrees. Run `git init` there.")
+        made = cls(all_worktrees() / os.urandom(4).hex(), source, str(root.relative_to(source)))
+        private_folder(made.top.parent)
+        try:
+            made._fill()
+        except BaseException:
+            made.remove()
+            raise
+        return made
+
+    @classmethod
+    def holding(cls, path: Path) -> Worktree | None:
+        """The worktree that `path` is in."""
+        if not path.is_relative_to(home := all_worktrees()) or path == home:
+            return None
+        folder = home / path.relative_to(home).parts[0]
+        try:
+            facts = json.loads((folder / "facts.json").read_bytes())
+        except FileNotFoundError:
+            return None
+        return cls(folder, Path(facts["source"]), facts["inside"])
+
+    def _fill(self) -> None:
+        source = self.source
+        head = git.line(git.run(source, "rev-parse", "-q", "--verify", "HEAD").stdout)
+        head = head or git.line(git.git(source, "commit-tree", git.line(git.git(source, "mktree")), "-m", "Empty"))
+        with REGISTERING:
+            git.git(source, "worktree", "add", "-q", "--no-checkout", "--detach", self.top, head)
+        git.git(self.top, "read-tree", head)
+        asked = git.git(source, "rev-parse", "--show-object-format", "--git-common-dir")
+        hashing, common = git.line(asked).split("\n", 1)
+        store = self.folder / "store"
+        git.git(self.folder, "init", "-q", "--bare", "--template=", f"--object-format={hashing}", store)
+        (store / "info").mkdir()
+        (store / "info/attributes").write_text(EXACT)
+        (store / "objects/info/alternates").write_bytes(os.fsencode(source / common / "objects") + b"\n")
+        with suppress(FileNotFoundError):
+            shutil.copyfile(source / common / "info/exclude", store / "info/exclude")
+        names = self._source_files()
+        self.root.mkdir(parents=True, exist_ok=True)
+        for folder in {os.path.dirname(name) for name in names}:
+            os.makedirs(self.top / folder, exist_ok=True)
+        for name in names:
+            with suppress(FileNotFoundError):  # The user's editor may be at work.
+                shutil.copy(f"{source}/{name}", f"{self.top}/{name}", follow_symlinks=False)
+        self._stored("update-index", "--add", "--remove", "-z", "--stdin", feed=git.joined(names))
+        self._start_from(git.line(self._stored("write-tree")))
+        (self.folder / "facts.json").write_text(json.dumps({"source": str(source), "inside": self.inside}))
+
+    def _source_files(self) -> list[str]:
+        return list(
+            git.existing(self.source, git.split(git.git(self.source, "ls-files", "-zco", "--exclude-standard")))
+        )
+
+    def _stored(self, *arguments: str, feed: bytes = b"", top: Path | None = None) -> bytes:
+        top = top or self.top
+        return git.git(top, f"--git-dir={self.folder}/store", f"--work-tree={top}", *arguments, feed=feed)
+
+    def _start_from(self, tree: str) -> None:
+        self._stored("update-ref", "refs/base", tree)
+
+    def _snapshot(self, top: Path, more: Iterable[str] = ()) -> str:
+        known = git.split(self._stored("ls-files", "-z", top=top))
+        others = git.split(self._stored("ls-files", "-zo", "--exclude-standard", top=top))
+        names = list(git.existing(top, [*known, *others, *more]))
+        if gone := set(known).difference(names):
+            self._stored("update-index", "--force-remove", "-z", "--stdin", feed=git.joined(gone), top=top)
+        self._stored("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=git.joined(names), top=top)
+        return git.line(self._stored("write-tree", top=top))
+
+    def include(self, paths: Iterable[Path]) -> None:
+        """Make these files part of the work even if git ignores them."""
+        with (self.folder / "included").open("ab") as file:
+            file.write(git.joined(str(path.relative_to(self.top)) for path in paths if path.is_relative_to(self.top)))
+
+    def work(self) -> Work:
+        if not self.top.is_dir():
+            raise Failure(f"The worktree {self.top} has been removed.", Exit.NOT_FOUND)
+        included = self.folder / "included"
+        with INDEXING[self.folder]:
+            tree = self._snapshot(self.top, git.split(included.read_bytes()) if included.exists() else ())
+        names = git.split(self._stored("diff-tree", "-r", "-z", "--name-only", "refs/base", tree))
+        patch = self._stored("diff-tree", "-p", "-M", "refs/base", tree) if names else b""
+        cut = f"\n… {len(patch) - LONGEST_DIFF:,} more bytes; the files are in {self.top}\n"
+        return Work(tree, names, patch[:LONGEST_DIFF].decode(errors="replace") + cut * (len(patch) > LONGEST_DIFF))
+
+    def _changes(self, tree: str) -> list[Change]:
+        fields = git.split(self._stored("diff-tree", "-r", "-z", "refs/base", tree))
+        rows = [(name, facts.lstrip(":").split()) for facts, name in zip(fields[::2], fields[1::2], strict=True)]
+        wanted = "".join(f"{blob}\n" for _, row in rows for blob in row[2:4] if blob.strip("0"))
+        blobs = io.BytesIO(self._stored("cat-file", "--batch", feed=wanted.encode()))
+
+        def version(mode: str) -> Version | None:
+            return Version(mode, blobs.read(int(blobs.readline().split()[2]) + 1)[:-1]) if int(mode) else None
+
+        return [Change(name, version(row[0]), version(row[1])) for name, row in rows]
+
+    def merge(self, work: Work, label: str = "worktree") -> Merge:
+        """How `work` would join the source's files as they are now. Look at its conflicts, then `write()` it."""
+        if not self.source.is_dir():
+            raise Failure(f"{self.source} has been removed. The work is still in {self.top}.", Exit.NOT_FOUND)
+        return merging.merge(self.source, self._changes(work.tree), "workspace", label)
+
+    def catch_up(self, label: str = "worktree") -> Merge:
+        """Bring in what has changed in the source, so that conflicts are resolved here and not there."""
+        with INDEXING[self.folder]:
+            self._stored("read-tree", "refs/base")
+            now = self._snapshot(self.source, self._source_files())
+            merge = merging.merge(self.top, self._changes(now), label, "workspace")
+            merge.write()
+            self._start_from(now)
+        return merge
+
+    def remove(self) -> None:
+        with REGISTERING:
+            git.run(self.source, "worktree", "remove", "--force", "--force", self.top)
+        shutil.rmtree(self.folder, ignore_errors=True)
+        INDEXING.pop(self.folder, None)
