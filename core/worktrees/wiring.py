@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING
 
 from laintas.core import seams
 from laintas.core.gate import stages
+from laintas.core.trust import subjects
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
+    from laintas.core.agent.turn import Turn
     from laintas.core.gate.step import Outcome, Step
+    from laintas.core.server.workspace import Workspace
     from laintas.core.terminal.launcher import Launch
     from laintas.core.worktrees.worktree import Worktree
 
@@ -21,6 +24,25 @@ def worktree_of(thread: Thread) -> Worktree | None:
     from laintas.core.worktrees.worktree import Worktree
 
     return Worktree.holding(thread.root)
+
+
+async def start_inside(turn: Turn) -> None:
+    """A turn starts in the user's directory, whose counterpart in the worktree is what is meant."""
+    thread = turn.thread
+    if worktree_of(thread) and not turn.cwd.is_relative_to(thread.root):
+        inside = turn.cwd.is_relative_to(thread.workspace.root)
+        same = thread.root / turn.cwd.relative_to(thread.workspace.root) if inside else thread.root
+        turn.cwd = same if same.is_dir() else thread.root
+
+
+seams.turn_started.add(start_inside, order=5)
+
+
+@subjects.listed.add
+def setup_script(workspace: Workspace) -> list[subjects.Subject]:
+    from laintas.core.worktrees import preparing
+
+    return [script] if workspace.is_project and (script := preparing.setup_script(workspace)).exists else []
 
 
 async def use_own_code(launch: Launch) -> None:

@@ -128,7 +128,15 @@ class Worktree:
                 shutil.copy(f"{source}/{name}", f"{self.top}/{name}", follow_symlinks=False)
         self._stored("update-index", "--add", "--remove", "-z", "--stdin", feed=git.joined(names))
         self._start_from(git.line(self._stored("write-tree")))
+        self.return_to(source)
+
+    def return_to(self, source: Path) -> None:
+        """Say where its work goes: to another place, when the worktree that it came from is removed."""
         (self.folder / "facts.json").write_text(json.dumps({"source": str(source), "inside": self.inside}))
+
+    def start_here(self) -> None:
+        """What is in it now is no part of the work, as after a set-up command."""
+        self._start_from(self.work().tree)
 
     def _source_files(self) -> list[str]:
         return list(
