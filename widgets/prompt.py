@@ -105,7 +105,8 @@ class PromptBox(TextArea):
             await self._complete_now()
         elif key == "enter":
             if self.text.strip():
-                self.post_message(self.Entered(self.take()))
+                self.post_message(self.Entered(self.line))  # Ahead of the news that the box is empty.
+                self.take()
         elif key in NEWLINE_KEYS:
             self.insert("\n")
         elif key == "up" and self.navigator.is_first_wrapped_line(self.cursor_location):

@@ -35,6 +35,8 @@ GROUPS = (
 )
 COMMANDS: dict[str, Command] = {}
 
+preparing: Seam[Callable[[Invocation], Awaitable[None]]] = Seam()
+"""Before a name is looked up: the place to bring `workspace.commands` up to date."""
 unknown: Seam[Callable[[Invocation], Awaitable[View | None]]] = Seam()
 """Asked about a name that is not declared. The first view given is the command's result."""
 
@@ -157,6 +159,8 @@ def not_found(workspace: Workspace, name: str) -> Failure:
 async def run(client: Client, thread: Thread, line: str) -> View | None:
     name, *rest = line.strip().removeprefix("/").split(None, 1) or ["help"]
     invocation = Invocation(client, thread, name, "".join(rest))
+    for prepare in preparing:
+        await prepare(invocation)
     found = find(thread.workspace, name)
     client.principal.permit(f"/{name}", found.scope if found else None)
     try:

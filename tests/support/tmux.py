@@ -49,19 +49,24 @@ class Tmux:
     def screen(self):
         return self.control("capture-pane", "-p")
 
+    @property
+    def brief(self):
+        """The screen without its empty rows and long gaps, for a failure's message."""
+        return re.sub(r"([ ─━])\1{5,}", r"\1" * 4, re.sub(r"(?m)^[ │]*\n", "", self.screen))
+
     def wait(self, wanted, **more):
         """Until the screen has this text, or matches this compiled pattern."""
         pattern = wanted if isinstance(wanted, re.Pattern) else re.compile(re.escape(wanted))
-        until(lambda: pattern.search(self.screen), lambda: f"{wanted!r} on:\n{self.screen}", **more)
+        until(lambda: pattern.search(self.screen), lambda: f"{wanted!r} on:\n{self.brief}", **more)
         return self
 
     def wait_gone(self, text):
-        until(lambda: text not in self.screen, lambda: f"{text!r} to leave:\n{self.screen}")
+        until(lambda: text not in self.screen, lambda: f"{text!r} to leave:\n{self.brief}")
         return self
 
     def wait_exit(self):
         """The program's exit code."""
-        until(lambda: self.fact("pane_dead") == "1", lambda: f"the exit, on:\n{self.screen}")
+        until(lambda: self.fact("pane_dead") == "1", lambda: f"the exit, on:\n{self.brief}")
         return int(self._status.read_text())
 
     def keys(self, *names):
@@ -91,7 +96,7 @@ class Tmux:
             time.sleep(0.3)
             return done(self.screen)
 
-        until(worked, lambda: f"an effect on:\n{self.screen}")
+        until(worked, lambda: f"an effect on:\n{self.brief}")
         return self
 
     def find(self, text):

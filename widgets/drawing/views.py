@@ -86,7 +86,13 @@ def _chart(chart: Chart, width: int, palette: Palette) -> list[Row]:
             (fitted(one_line(bar["label"]), labels) + " " * (GAP + lead), Style()),
             ("▇" * length, palette[bar.get("tone", "accent")]),
         )
-        rows.append(spread(left, strip((one_line(bar["text"]), palette["muted"])), labels + room + figures + 2 * GAP))
+        rows.append(
+            spread(
+                left,
+                strip((fitted(one_line(bar["text"]), figures), palette["muted"])),
+                labels + room + figures + 2 * GAP,
+            )
+        )
     return rows
 
 

@@ -1,0 +1,88 @@
+import random
+
+import pytest
+
+from laintas.core.protocol import views
+from laintas.themes.palettes import DARK, MONO
+from laintas.widgets.drawing.code import command_rows
+from laintas.widgets.drawing.markdown import Flow
+from laintas.widgets.drawing.rows import built
+from laintas.widgets.drawing.views import view_rows
+from laintas.widgets.entries import Folder
+
+DOCUMENT = """\
+# Title
+
+A *paragraph* with `code`, <stdin> and a [link](https://example.invalid/a).
+Its second line.
+
+1. one
+2. two
+   - inner
+
+```python
+def f():
+
+    return 1
+```
+
+| a | b |
+|---|---|
+| 1 | 2 |
+
+> quoted
+
+Heading
+-------
+The end."""
+HOSTILE = "a\x1b]52;c;eA==\x07[bold]b[/] \u202ec\x9b2J 中文 \udc80\r" + "word " * 30
+
+
+def lines(rows):
+    return [built(row).text.rstrip() for row in rows]
+
+
+def test_markdown_looks_the_same_however_it_streams_in():
+    whole, chance = lines(Flow(40, DARK).rows(DOCUMENT)), random.Random(5)
+    assert {"Title", "1. one", "   • inner", "  def f():", "The end."} <= set(whole)
+    assert "<stdin>" in " ".join(whole)
+    for _ in range(20):
+        flow = Flow(40, DARK)
+        for end in sorted(chance.sample(range(len(DOCUMENT)), 25)):
+            flow.rows(DOCUMENT[:end])
+        assert lines(flow.rows(DOCUMENT)) == whole
+
+
+@pytest.mark.parametrize("palette", [DARK, MONO], ids=lambda palette: palette.name)
+@pytest.mark.parametrize(
+    "view",
+    [
+        views.text(HOSTILE),
+        views.markdown(f"**{HOSTILE}**\n\n- {HOSTILE}\n\n```\n{HOSTILE}\n```\n\n&#27;[2J &#x202e;"),
+        views.code(HOSTILE, "python"),
+        views.diff(f"--- a/{HOSTILE}\n+++ b/x.py\n@@ -1 +1 @@\n-{HOSTILE}\n+{HOSTILE}\n"),
+        views.table([HOSTILE, "b"], [[HOSTILE, HOSTILE]], HOSTILE),
+        {"kind": "chart", "title": HOSTILE, "bars": [{"label": HOSTILE, "value": 1, "text": HOSTILE}]},
+        views.group(views.text(HOSTILE), views.code(HOSTILE, "")) | {"side_by_side": True},
+    ],
+    ids=lambda view: view["kind"],
+)
+def test_any_text_stays_text_and_fits(view, palette):
+    for width in (20, 61):
+        rows = [built(row) for row in view_rows(view, width, palette)]
+        assert all(row.text.isprintable() and row.cell_length <= width for row in rows), lines(rows)
+    assert "^[" in "".join(row.text for row in rows)
+
+
+def test_a_command_shows_all_that_it_holds():
+    shown = lines(command_rows("ls\x1b[2K\r\u200b\u00a0\n" + " " * 30 + "rm x", [], 30, DARK))
+    assert shown == ["$ ls^[[2K^M<U+200B><U+00A0>", "", "↪   rm x"]
+
+
+def test_a_failed_attempts_text_is_not_doubled():
+    folder = Folder()
+    folder.add({"type": "delta", "text": "Hel", "reasoning": "hm"})
+    folder.add({"type": "delta", "text": "", "reasoning": "", "restart": True})
+    folder.add({"type": "delta", "text": "Hi", "reasoning": ""})
+    folder.add({"type": "reply", "text": "Hi there", "calls": [], "stop": "end", "model": "m"})
+    assert [line for entry in folder.entries for line in lines(entry.rows(40, DARK))] == ["Hi there"]
