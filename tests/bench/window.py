@@ -21,7 +21,7 @@ from textual.widgets import TextArea
 
 class Bare(App):
     def compose(self):
-        yield TextArea("ready")
+        yield TextArea("\\nready")
 
 Bare().run()
 """
