@@ -18,6 +18,9 @@ check: setup
 bench: setup
 	$(BIN)/python -m tests.bench $(ARGS)
 
+dist: setup
+	$(BIN)/python .dev/release $(ARGS)
+
 # The pages that are generated from the registries, and the screens that the tests compare against.
 docs: setup
 	$(BIN)/python -m tests.docs.generate
