@@ -1,4 +1,8 @@
-"""Reaching the core, and starting it if need be. Blocking, so that a one-shot command needs no asyncio."""
+"""Reaching the right core, and starting it if need be.
+
+That is the user's own, or the one on the computer that `--on` names. In an agent's command it is only ever the
+server in the token file. Every way of connecting is here, so that rule holds for every subcommand.
+"""
 
 from __future__ import annotations
 
@@ -11,23 +15,83 @@ import time
 from laintas.core import home as paths
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.link import Disconnected, Link
+from laintas.core.protocol.token import AGENT_PROGRAMS, TOKEN_VARIABLE
 from laintas.core.protocol.version import PROTOCOL, __version__
 
 TYPE_CHECKING = False  # `typing` costs a one-shot command a tenth of its run time.
 if TYPE_CHECKING:
-    from collections.abc import Callable
     from typing import Any
 
+    from laintas.core.computers.transport import Remote
+
+__all__ = ["Dialer", "Disconnected", "Link", "connect", "dial", "dialer", "here", "require_user"]
+
 PATIENCE = 30
+LOCAL = "local"
+
+computer = LOCAL
+"""The computer that this run is about, from `--on`."""
+
+
+def acts_for_agent() -> bool:
+    """Unsetting the variable leaves an agent's command with no access, rather than with the user's."""
+    return TOKEN_VARIABLE in os.environ or f"/{AGENT_PROGRAMS}:" in f"{os.environ.get('PATH')}:"
+
+
+def require_user(doing: str) -> None:
+    """For what a command does by itself, where no core is asked."""
+    if acts_for_agent():
+        raise Failure(f"A computer's token cannot {doing}. Only the user can do that.", Exit.REFUSED)
+
+
+def read_token() -> tuple[str, str]:
+    """The token, and the server that it is for."""
+    if not (path := os.environ.get(TOKEN_VARIABLE)):
+        raise Failure(
+            f"This is an agent's command, and {TOKEN_VARIABLE} is not set, so it has no access.", Exit.REFUSED
+        )
+    try:
+        with open(path, "rb") as file:
+            found = json.loads(file.read(2**16))
+        return found["token"] + "", found["server"] + ""
+    except OSError as error:
+        why = f"Cannot read the token in {path}: {error.strerror}. It is revoked when its computer stops."
+        raise Failure(why, Exit.REFUSED) from error
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
+        raise Failure(f"{path}, which {TOKEN_VARIABLE} names, does not hold a token.", Exit.REFUSED) from error
+
+
+class TokenLink(Link):
+    def __init__(self) -> None:
+        self._server = read_token()[1]
+        if (connection := _reach(self._server)) is None:
+            raise Failure("This token has been revoked: its computer has stopped.", Exit.REFUSED)
+        super().__init__(connection)
+
+    def request(self, number: int | None, method: str, params: dict[str, Any]) -> bytes:
+        token, server = read_token()  # Every time, as it is renewed under a long command.
+        if server != self._server:
+            raise Failure("The token is now for another server, so it was not sent to this one.", Exit.REFUSED)
+        if computer != LOCAL:
+            method, params = "computers.relay", {"computer": computer, "method": method, "params": params}
+        return wire.encode({"id": number, "method": method, "params": params, "token": token})
+
+
+def _reach(path: str) -> socket.socket | None:
+    connection = socket.socket(socket.AF_UNIX)
+    try:
+        connection.connect(path)
+    except OSError:
+        connection.close()
+        return None
+    return connection
 
 
 def dial(home: str) -> socket.socket | None:
-    """A connection, if a core is running."""
-    connection = socket.socket(socket.AF_UNIX)
-    if connection.connect_ex(paths.socket_path(home)) == 0:
-        return connection
-    connection.close()
-    return None
+    """The user's connection to the core of `home`, if it is running."""
+    require_user("stop or use the core as the user")
+    return _reach(paths.socket_path(home))
 
 
 class Dialer:
@@ -37,8 +101,8 @@ class Dialer:
         self.home = paths.locate()
         self.hello = {"cwd": cwd, "env": dict(os.environ), "options": options}
         self._child = 0
-        self._ready = dial(self.home)
-        if self._ready is None:
+        self._ready = None if acts_for_agent() else dial(self.home)
+        if self._ready is None and not acts_for_agent():
             self._spawn()
 
     def _spawn(self) -> None:
@@ -79,6 +143,8 @@ class Dialer:
 
     def connect(self) -> Link:
         """A greeted connection to a core that speaks this client's protocol."""
+        if acts_for_agent():
+            return TokenLink()
         for _ in range(3):
             link = Link(self._wait())
             try:
@@ -99,55 +165,6 @@ class Dialer:
         raise Failure(f"The core keeps going away. See {self.home}/core.log.")
 
 
-class Disconnected(Failure):
-    def __init__(self) -> None:
-        super().__init__("The connection to the core was lost.")
-
-
-class Link:
-    def __init__(self, connection: socket.socket) -> None:
-        self.socket = connection
-        self.on_notification: Callable[[str, Any], None] = lambda method, params: None
-        self._lines = connection.makefile("rb")
-        self._number = 0
-
-    def call(self, method: str, **params: Any) -> Any:
-        self._number += 1
-        try:
-            self.socket.sendall(wire.request(self._number, method, params))
-        except ConnectionError as error:
-            raise Disconnected from error
-        while "id" not in (message := self.receive()):
-            pass
-        return wire.result(message)
-
-    def receive(self) -> dict[str, Any]:
-        """The next message. A notification has been passed to `on_notification` first."""
-        try:
-            line = self._lines.readline()
-        except ConnectionError as error:
-            raise Disconnected from error
-        if not line.endswith(b"\n"):
-            raise Disconnected
-        message: dict[str, Any] = json.loads(line)
-        if "method" in message:
-            self.on_notification(message["method"], message["params"])
-        return message
-
-    def stop_core(self) -> None:
-        """Returns when it has ended all that it ran."""
-        try:
-            self.call("core.stop")
-            while True:
-                self.receive()
-        except Disconnected:
-            self.close()
-
-    def close(self) -> None:
-        self._lines.close()
-        self.socket.close()
-
-
 def here(folder: str = ".") -> str:
     """The real path of the workspace that the user means."""
     try:
@@ -159,5 +176,19 @@ def here(folder: str = ".") -> str:
     return path
 
 
+def dialer(options: dict[str, str], folder: str = ".") -> Dialer | Remote:
+    if acts_for_agent():
+        return Dialer("/", {})
+    if computer == LOCAL:
+        return Dialer(here(folder), options)
+    from laintas.core.computers.transport import Remote
+
+    local = Dialer("/", {}).connect()
+    try:
+        return Remote(computer, local.call("computers.command", computer=computer), os.environ, folder, options)
+    finally:
+        local.close()
+
+
 def connect(options: dict[str, str] | None = None, folder: str = ".") -> Link:
-    return Dialer(here(folder), options or {}).connect()
+    return dialer(options or {}, folder).connect()

@@ -1,7 +1,9 @@
 """Sending to a thread, stopping it, and reading its log."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
+
+from msgspec import Meta
 
 from laintas.core.agent import attachments
 from laintas.core.agent.opening import open_thread
@@ -11,6 +13,7 @@ from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
 
 AutoApprove = Literal["none", "writes", "commands", "all"]
+Count = Annotated[int, Meta(ge=0, le=2**53)]
 
 
 @method("thread.open")
@@ -63,6 +66,6 @@ async def interrupt(client: Client, *, thread: str) -> None:
 
 
 @method("thread.page", early=True)
-async def page(client: Client, *, thread: str, head: int, limit: int = 500) -> list[Event]:
+async def page(client: Client, *, thread: str, head: Count, limit: Count = 500) -> list[Event]:
     """The events that lead up to `head`, oldest first. The next page's head is the first one's parent."""
     return client.computer.thread(thread).page(head, limit)

@@ -38,11 +38,12 @@ def take_lock(home: Path) -> bool:
     raise Failure(f"Another core holds {home}/core.lock and does not answer. Its process id is in that file.")
 
 
-async def serve(home: Path) -> None:
+async def serve(home: Path, *, service: bool) -> None:
     # Imported ahead of any request, so that these methods start in the order in which they were sent.
     from laintas.core.methods import core, terminal, window  # noqa: F401
-    from laintas.core.server.client import Client, Principal
+    from laintas.core.server.client import Client
     from laintas.core.server.computer import Computer
+    from laintas.core.server.principal import Principal
 
     computer = Computer(home)
     shutil.rmtree(home / "run", ignore_errors=True)
@@ -59,6 +60,7 @@ async def serve(home: Path) -> None:
             try:
                 await asyncio.wait_for(computer.stirred.wait(), LINGER if idle else None)
             except TimeoutError:
+                await computer.ready()  # Only the features know whether an automation is still to run.
                 if not computer.clients and not computer.working:
                     computer.stopping.set()
 
@@ -69,6 +71,8 @@ async def serve(home: Path) -> None:
     path.chmod(0o600)
     server = await asyncio.start_unix_server(connected, sock=listener, limit=wire.MAX_MESSAGE)
     computer.spawn(stop_when_idle())
+    if service:
+        computer.spawn(computer.ready())
     gc.freeze()
     gc.enable()
     await computer.stopping.wait()
@@ -87,7 +91,7 @@ def main() -> None:
     home = Path(sys.argv[1])
     try:
         if take_lock(home):
-            asyncio.run(serve(home))
+            asyncio.run(serve(home, service="--service" in sys.argv[2:]))
     except Failure as failure:
         sys.exit(str(failure))
 

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import json
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.seams import Seam
 from laintas.core.server import rpc
+from laintas.core.server.principal import Principal
 
 if TYPE_CHECKING:
     from laintas.core.server.computer import Computer
@@ -19,15 +21,10 @@ if TYPE_CHECKING:
 
 # A client that has stopped reading is dropped at this backlog. The log lets it catch up when it returns.
 LARGEST_BACKLOG = 2 * wire.MAX_MESSAGE
+LONGEST_METHOD = 100
 
-
-class Principal:
-    """Who is calling: the user. A subclass stands for a token, and refuses what its scopes do not cover."""
-
-    origin = "user"
-
-    def permit(self, action: str, scope: str | None) -> None:
-        """Raise a `Failure` unless this principal may call the method or slash command `action`."""
+admitting: Seam[Callable[[Client], Awaitable[None]]] = Seam()
+"""Asked before a connection's first request is read. May give it another principal."""
 
 
 class Client:
@@ -42,6 +39,10 @@ class Client:
         self.window: Window | None = None
         self.cleanups: dict[str, Callable[[], object]] = {}
         """Run when the connection ends, each under a name by which it can be run sooner."""
+        self.gone = asyncio.Event()
+        """Set after the cleanups."""
+        self.link = ""
+        """The name of the link from another machine that it came over, which stays the same when that redials."""
 
     @property
     def workspace(self) -> Workspace:
@@ -70,13 +71,17 @@ class Client:
     def _fail(self, number: object, failure: Failure) -> None:
         self._send({"id": number, "error": {"code": int(failure.code), "message": str(failure)}})
 
-    async def serve(self, reader: asyncio.StreamReader) -> None:
+    async def serve(self, reader: asyncio.StreamReader, largest: int = wire.MAX_MESSAGE) -> None:
+        """`largest` is the limit that `reader` has for a line."""
         self.computer.clients.add(self)
         try:
+            for admit in admitting:
+                await admit(self)
             while line := await reader.readline():
                 self._receive(line)
+                await asyncio.sleep(0)  # Lines that are already buffered would keep the loop from everyone else.
         except ValueError:
-            self._fail(None, Failure(f"A request is over {wire.MAX_MESSAGE >> 20} MB.", rpc.INVALID_REQUEST))
+            self._fail(None, Failure(f"A request is over the limit of {largest >> 20} MB.", rpc.INVALID_REQUEST))
         except ConnectionError:
             pass
         finally:
@@ -85,6 +90,7 @@ class Client:
             self.computer.clients.discard(self)
             while self.cleanups:
                 self.cleanups.popitem()[1]()
+            self.gone.set()
             self.computer.changed()
 
     def _receive(self, line: bytes) -> None:
@@ -92,17 +98,24 @@ class Client:
             message = json.loads(line)
         except (ValueError, RecursionError):
             message = None
-        if isinstance(message, dict) and isinstance(message.get("method"), str):
+        if _is_request(message):
             self.computer.spawn(self._answer(message))
         else:
             self._fail(None, Failure("That line is not a JSON-RPC request.", rpc.INVALID_REQUEST))
 
     async def _answer(self, message: dict[str, Any]) -> None:
         try:
-            result = await (await rpc.find(message["method"]))(self, message.get("params", {}))
+            with self.principal.serving(self, message):
+                result = await (await rpc.find(message["method"]))(self, message.get("params", {}))
             if "id" in message:
                 self._send({"id": message["id"], "result": result})
         except Exception as error:
             failure = rpc.describe(error)
             if "id" in message:
                 self._fail(message["id"], failure)
+
+
+def _is_request(message: Any) -> bool:
+    if not isinstance(message, dict) or not isinstance(message.get("method"), str):
+        return False
+    return len(message["method"]) <= LONGEST_METHOD and isinstance(message.get("id"), str | int | None)

@@ -45,7 +45,7 @@ class Method:
         client.principal.permit(self.name, self.scope)
         try:
             checked = msgspec.convert(params, self.parameters)
-        except msgspec.ValidationError as error:
+        except (msgspec.ValidationError, UnicodeError, RecursionError) as error:
             raise Failure(f"Bad parameters for {self.name}: {error}.", INVALID_PARAMS) from error
         if not self.early:
             await client.computer.ready()
@@ -86,5 +86,7 @@ def describe(error: Exception) -> Failure:
         return error
     if isinstance(error, OSError) and error.strerror:
         return Failure(f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}.")
+    if isinstance(error, UnicodeEncodeError):
+        return Failure(f"{error.object[max(0, error.start - 20) : error.end]!a} is not valid text.", Exit.USAGE)
     sys.excepthook(type(error), error, error.__traceback__)
     return Failure(f"Unexpected {type(error).__name__}: {error}. The trace is in core.log.", Exit.ERROR)

@@ -1,0 +1,1 @@
+"""The computer's tokens, which let an agent's commands use `la`."""
