@@ -13,6 +13,11 @@ def locate() -> str:
     return os.path.realpath(os.path.expanduser(os.environ.get("LAINTAS_HOME") or "~/.laintas"))
 
 
+def data_folder() -> str:
+    """For what agents work in, such as worktrees. It is outside `LAINTAS_HOME`, which a sandbox hides."""
+    return os.path.realpath(f"{os.environ.get('XDG_DATA_HOME') or os.path.expanduser('~/.local/share')}/laintas")
+
+
 def private_folder(path: "str | os.PathLike[str]") -> None:
     """Create `path` and its missing parents, for the user alone."""
     if not os.path.isdir(path):

@@ -12,6 +12,7 @@ def _no_real_home(tmp_path_factory, monkeypatch):
     home.mkdir(exist_ok=True)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.delenv("LAINTAS_HOME", raising=False)
+    monkeypatch.delenv("LAINTAS_TOKEN_FILE", raising=False)
 
 
 @pytest.fixture
