@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from itertools import groupby
 
 from laintas.core.agent.turn import Stopped, Turn
@@ -21,6 +21,9 @@ LONGEST_TEXT = 60_000
 async def run(turn: Turn, calls: list[Call]) -> list[Result]:
     """Give each call exactly one result. Neighbours that only read run together; the rest run in order."""
     results: list[Result] = []
+    for fetch in stages.arriving:
+        with suppress(Stopped):
+            await turn.unless(turn.stopped, fetch(turn, calls))
     parsed = [(call, _parse(turn, call)) for call in calls]
     for reads, batch in groupby(parsed, lambda pair: isinstance(pair[1], Step) and pair[1].spec.read_only):
         if reads:

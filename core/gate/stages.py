@@ -12,9 +12,11 @@ if TYPE_CHECKING:
     from laintas.core.agent.turn import Turn
     from laintas.core.gate.step import Outcome, Step
     from laintas.core.gate.tool import ToolSpec
-    from laintas.core.protocol.events import Card
+    from laintas.core.protocol.events import Call, Card
     from laintas.policy.decision import Decision
 
+arriving: Seam[Callable[[Turn, list[Call]], Awaitable[None]]] = Seam()
+"""Before a step's calls are looked up: the place to fetch the outside tools that they may name."""
 tool_set: Seam[Callable[[Turn, ToolSpec], str | None]] = Seam()
 """Each layer says why the tool is not available, or None. So a layer can only narrow."""
 hooks: Seam[Callable[[Step], Awaitable[None]]] = Seam()
