@@ -1,0 +1,80 @@
+"""bashlex finds the structure of a line; where it raises, tree-sitter does.
+
+Each is given the line's outline: its keywords and operators, with a stand-in for every word and redirect. So they
+never meet the quoting that they misread, and lines of one shape share a tree.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import accumulate
+
+from laintas.policy.syntax.tree import Node, Token, Unreadable
+
+STAND_INS = {"word": "w", "assignment": "a=w", "redirect": ">w"}
+LONGEST_FOR_BASHLEX = 200
+"""In tokens. Past this, tree-sitter is used at once, as it is twenty times as fast."""
+ENDS_COMMAND = {"fi", "done", "esac", "}", "((w;;))", *STAND_INS.values()}
+
+Locate = Callable[[int, int], list[int]]
+"""From a stretch of the outline to the positions of the tokens in it."""
+
+
+def parse(tokens: list[Token]) -> Node:
+    outline = tuple(_outline(tokens))
+    return (_remembered if len(outline) <= LONGEST_FOR_BASHLEX else _tree)(outline)
+
+
+def _outline(tokens: list[Token]) -> Iterator[str]:
+    last, opened = "", list[str]()
+    for token in tokens:
+        piece = STAND_INS.get(token.kind, token.text)
+        if token.text == "((" and last == "for":
+            piece = "((w;;))"
+        elif piece == "a=w" and last == "w":
+            piece = "w"
+        elif piece == "\n":
+            piece = ";" if last in ENDS_COMMAND or last == "subshell" else ""
+        if piece == ")":
+            # It also ends a case's pattern and a function's name, and no `;` may follow those.
+            last = "subshell" if opened and opened.pop() == "subshell" and last != "(" else piece
+        elif piece:
+            if piece == "(":
+                opened.append("pattern" if last in ("in", ";;") else "subshell")
+            last = piece
+        yield piece
+
+
+def _tree(outline: tuple[str, ...]) -> Node:
+    text = " ".join(outline)
+    if not text.strip():
+        return Node("list")
+    starts = [0, *accumulate(len(piece) + 1 for piece in outline)]
+    leaves = {at for at, piece in enumerate(outline) if piece in STAND_INS.values() or piece == "((w;;))"}
+
+    def locate(start: int, end: int) -> list[int]:
+        return [at for at in range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1)) if outline[at]]
+
+    tree = None
+    if len(outline) <= LONGEST_FOR_BASHLEX:
+        from laintas.policy.syntax import with_bashlex
+
+        tree = with_bashlex.lower(text, locate)
+    if tree is None:
+        from laintas.policy.syntax import with_tree_sitter
+
+        tree = with_tree_sitter.lower(text, locate)
+    if sorted(_claimed(tree)) != sorted(leaves):
+        raise Unreadable("the parser left part of it out")
+    return tree
+
+
+_remembered = lru_cache(2048)(_tree)
+
+
+def _claimed(node: Node) -> Iterator[int]:
+    if node.kind == "command" and node.tokens[-1] - node.tokens[0] != len(node.tokens) - 1:
+        raise Unreadable("the parser ran two commands together")
+    yield from node.tokens
+    for child in node.children:
+        yield from _claimed(child)
