@@ -88,9 +88,8 @@ class Scanner(WordReader):
                 return []
             if token.text in KEYWORDS:
                 token.kind = "keyword"
-        elif len(before) > 1 and before[-2].kind == "keyword" and before[-2].text in BEFORE_NAME:
-            if token.text in ("in", "do", "{"):
-                token.kind = "keyword"
+        elif token.text in ("in", "do", "{") and _follows_name(before):
+            token.kind = "keyword"
         return [token]
 
     def _array(self) -> list[Token]:
@@ -150,6 +149,10 @@ class Scanner(WordReader):
             if not joined or (len(piece) - len(piece.rstrip("\\"))) % 2 == 0:
                 return "".join([*pieces, piece])
             pieces.append(piece[:-1])
+
+
+def _follows_name(before: list[Token]) -> bool:
+    return len(before) > 1 and before[-2].kind == "keyword" and before[-2].text in BEFORE_NAME
 
 
 def _starts_command(before: list[Token]) -> bool:

@@ -1,0 +1,216 @@
+"""One program with its arguments, and the things that it can be found to do."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from laintas.policy import credentials
+from laintas.policy.effects import FOUND, UNKNOWN, Effect, Findings, Kind, shown
+from laintas.policy.place import within
+from laintas.policy.scope import Scope
+from laintas.policy.syntax.tree import Span
+
+if TYPE_CHECKING:
+    from laintas.policy.reading import Reader
+
+SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/usr/local/sbin", "/opt/homebrew/bin")
+LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
+STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
+
+
+@dataclass
+class Call:
+    reader: Reader
+    scope: Scope
+    argv: list[str]
+    stdin: str | None
+    """None is the terminal."""
+    span: Span
+
+    @property
+    def name(self) -> str:
+        return self.argv[0].rpartition("/")[2]
+
+    def run(self) -> str:
+        """Note all that it would do, and return what it would print."""
+        from laintas.policy.programs import catalogue  # Which is written in terms of this class.
+
+        written = self.argv[0]
+        self.reader.spend(len(self.argv))
+        if UNKNOWN in written or FOUND in written:
+            self.note("hidden", "runs a program whose name is known only when it runs")
+            self.argv = [written.replace(UNKNOWN, ""), *self.argv[1:]]
+        elif "/" in written:
+            self._locate(written)
+        elif written not in catalogue.BUILTINS and self._is_shadowed(written):
+            self.note("change", f"runs the project's own {shown(written)}")
+        self.reader.findings.commands.setdefault(tuple(self.argv), self.span)
+        return catalogue.follow(self)
+
+    def _locate(self, written: str) -> None:
+        place = self.reader.place
+        for path in self.paths(written):
+            real, folder = place.real(path), os.path.dirname(path)
+            if place.owns(real) or folder not in SYSTEM_FOLDERS:
+                self.note("change", f"runs {place.short(real)}")
+                self.run_written(path)
+                if (name := os.path.basename(real)) != self.name and UNKNOWN not in real:
+                    self.guess_command([name, *self.argv[1:]])
+            else:
+                self.argv = [self.name, *self.argv[1:]]
+
+    def _is_shadowed(self, name: str) -> bool:
+        place = self.reader.place
+        folders = _changeable(place.env.get("PATH", "/bin"), place.root if place.is_project else UNKNOWN)
+        return any(os.path.lexists(path) for folder in folders for path in self.paths(os.path.join(folder, name)))
+
+    def inner(self, argv: list[str], *, same_shell: bool = False, stdin: str | None = "") -> str:
+        """A command that this one starts. By default it gets this one's input."""
+        if not argv:
+            return ""
+        with self.reader.deeper():
+            scope = self.scope if same_shell else self.scope.copy()
+            return Call(self.reader, scope, argv, self.stdin if stdin == "" else stdin, self.span).run()
+
+    def script(self, text: str, arguments: Iterable[str] = (), *, same_shell: bool = False) -> str:
+        """Shell text that this one runs."""
+        if UNKNOWN in text:
+            self.note("hidden", "runs text that is known only when it runs")
+        elif FOUND in text:
+            self.note("change", "runs file names as part of a command")
+        scope = self.scope if same_shell else replace(self.scope.copy(), arguments=tuple(arguments) or ("sh",))
+        return self.reader.run_text(text, scope, self.stdin, self.span)
+
+    def run_written(self, path: str, arguments: Iterable[str] = ()) -> None:
+        """If the line itself wrote the script at `path`, follow that too."""
+        if text := self.reader.written.pop(path, None):
+            if path.startswith("/dev/"):
+                self.script(text, arguments)
+            elif "\n" not in text or not text.startswith("#!") or text.partition("\n")[0].endswith("sh"):
+                self.guess(text)
+
+    def guess(self, text: str, *, remote: bool = False) -> None:
+        """Text that may be a command, or that runs on another machine. Only what is always asked counts."""
+        with self._apart(remote):
+            self.script(text)
+
+    def guess_command(self, argv: list[str], *, remote: bool = False) -> None:
+        with self._apart(remote):
+            self.inner(argv)
+
+    def _apart(self, remote: bool) -> _Apart:
+        return _Apart(self.reader, remote)
+
+    def note(self, kind: Kind, reason: str) -> None:
+        self._add([Effect(kind, reason)])
+
+    def trait(self, *names: str) -> None:
+        self.reader.findings.traits.update(names)
+
+    def paths(self, written: str) -> list[str]:
+        if written.startswith(("/", UNKNOWN)):
+            return [written]
+        return [f"{folder.rstrip('/')}/{written}" for folder in self.scope.folders]
+
+    def _visited(self, written: str) -> list[str]:
+        paths = self.paths(written)
+        self.reader.findings.paths.update(map(self.reader.place.real, paths))
+        return paths
+
+    def read(self, written: str) -> str:
+        """Returns the file's text, where the line itself gave it."""
+        if written in STANDARD_INPUT:
+            return self.stdin or ""
+        for path in self._visited(written):
+            self._add(self.reader.place.reading(path))
+            if FOUND in path:
+                self.trait("roams")
+            if UNKNOWN in self.reader.place.real(path):
+                self.note("change", "reads a file whose name is known only when it runs")
+                self.reader.blind_reads.append(self.span)
+        return self.reader.written.get(self.paths(written)[0], UNKNOWN)
+
+    def touch(self, written: str) -> None:
+        """An argument that may or may not be a file, of a program that is not known to be read-only."""
+        value = written.rpartition("=")[2].lstrip("@<").removeprefix("file://")
+        if "://" in value or "\n" in value or not value:
+            return
+        place = self.reader.place
+        if value.startswith("~/"):
+            value = place.home + value[1:]
+        for path in self.paths(value):
+            if not ("/" in value or value.startswith(".") or ("." in value and " " not in value) or _exists(path)):
+                continue
+            self._add(effect for effect in place.reading(path) if effect.kind == "secret")
+            if place.is_control(place.real(path)):
+                self.note("control", f"may change {place.short(place.real(path))}, which holds policy, trust or hooks")
+
+    def look_at(self, written: str) -> None:
+        """Its name and size, or for a folder the names in it."""
+        self.reader.mentioned.append(written)
+        for path in self._visited(written):
+            self._add(self.reader.place.listing(path))
+
+    def walk(self, written: str, *, content: bool, depth: int | None = None) -> None:
+        for path in self._visited(written):
+            self._add(self.reader.place.walking(path, content=content, depth=depth))
+        if content:
+            self.trait("roams")
+            self.read(written)
+
+    def pick(self, pattern: str) -> None:
+        """A recursive read is narrowed to the names that match."""
+        name = pattern.rpartition("/")[2]
+        if credentials.is_credential_name(name) or credentials.is_credential_name(name.strip("*")):
+            self.note("secret", f"reads {shown(pattern)} files, which hold credentials")
+
+    def write(self, written: str) -> None:
+        for path in self.paths(written):
+            self._add(self.reader.place.writing(path))
+
+    def send(self, host: str = "") -> None:
+        self.note("change", "uses the network")
+        if host not in LOOPBACK:
+            self.note("send", "uses the network")
+
+    def change_folder(self, written: str) -> None:
+        """For the rest of this call only."""
+        self.scope = replace(self.scope, folders=tuple(map(self.reader.place.real, self.paths(written))))
+
+    def _add(self, effects: Iterable[Effect]) -> None:
+        for effect in effects:
+            self.reader.findings.effects[Effect(effect.kind, effect.reason, self.span, tuple(self.argv[:64]))] = None
+
+
+class _Apart:
+    """Keeps, of what is found inside, only what is always asked or denied."""
+
+    def __init__(self, reader: Reader, remote: bool) -> None:
+        self._reader, self._remote = reader, remote
+
+    def __enter__(self) -> None:
+        self._outer, self._reader.findings = self._reader.findings, Findings()
+
+    def __exit__(self, *_: object) -> None:
+        inner, self._reader.findings = self._reader.findings, self._outer
+        self._outer.commands.update(inner.commands)
+        for effect in inner.effects:
+            if effect.kind == "secret" and self._remote and all(one.kind != "send" for one in inner.effects):
+                self._outer.effects[effect._replace(kind="grave")] = None  # It comes here, and does not leave.
+            elif effect.kind in ("secret", "grave", "control", "send") or (effect.kind == "hidden" and self._remote):
+                self._outer.effects[effect] = None
+
+
+@lru_cache(64)
+def _changeable(search_path: str, root: str) -> list[str]:
+    """The folders on PATH where a confined command can put a program."""
+    folders = search_path.split(":")
+    return [one or "." for one in folders if not one.startswith("/") or within(os.path.realpath(one), root)]
+
+
+def _exists(path: str) -> bool:
+    return UNKNOWN not in path and os.path.lexists(path)

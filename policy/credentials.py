@@ -1,0 +1,114 @@
+"""Where keys, cookies and tokens are kept. Policy asks before these are read, and the sandbox hides them."""
+
+# A list of strings would take a line for each name.
+# ruff: noqa: SIM905
+
+import re
+from fnmatch import fnmatchcase, translate
+
+IN_HOME = (
+    """
+    .ssh .gnupg .aws .azure .kube .oci .boto .s3cfg .passwd-s3fs .netrc _netrc .authinfo .authinfo.gpg
+    .npmrc .yarnrc.yml .pypirc .pgpass .pg_service.conf .my.cnf .mylogin.cnf .git-credentials .vault-token
+    .password-store .pki .Xauthority .terraformrc .databrickscfg .dockercfg .sentryclirc .msmtprc .fetchmailrc
+    .smbcredentials .mozilla .thunderbird .electrum .bitcoin .ethereum/keystore .1password .op .fly .doppler .secrets
+    .bash_history .zsh_history .psql_history .mysql_history .python_history .rediscli_history
+    .docker/config.json .cargo/credentials .cargo/credentials.toml .gem/credentials .m2/settings.xml
+    .m2/settings-security.xml .gradle/gradle.properties .composer/auth.json .bundle/config .subversion/auth
+    .terraform.d/credentials.tfrc.json .pulumi/credentials.json .kaggle .huggingface/token .nuget/NuGet/NuGet.Config
+    .cache/huggingface/token .cache/huggingface/stored_tokens .claude/.credentials.json .claude.json .codex/auth.json
+    .gemini/oauth_creds.json .ansible/galaxy_token .cloudflared .wrangler .snowflake .dbt/profiles.yml
+    .config/gcloud .config/gh .config/hub .config/glab-cli .config/git/credentials .config/github-copilot .config/op
+    .config/rclone .config/doctl .config/hcloud .config/heroku .config/netlify .config/stripe .config/sops .config/age
+    .config/containers/auth.json .config/composer/auth.json .config/pypoetry/auth.toml .config/configstore
+    .config/helm/registry .config/ngrok .config/google-chrome .config/chromium .config/BraveSoftware
+    .config/microsoft-edge .config/vivaldi .config/opera .config/mozilla .config/Slack .config/discord .config/Signal
+    .config/Bitwarden .config/keepassxc .local/share/keyrings .local/share/kwalletd .local/share/python_keyring
+    .local/share/fish/fish_history .local/share/com.vercel.cli snap/firefox snap/chromium
+    Library/Keychains Library/Cookies Library/Safari
+""".split()
+    + [
+        f"Library/Application Support/{name}"
+        for name in ("Google/Chrome", "Chromium", "Firefox", "BraveSoftware", "Microsoft Edge", "Slack", "1Password")
+    ]
+)
+IN_SYSTEM = """
+    /etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/master.passwd /etc/security/opasswd /etc/krb5.keytab
+    /etc/ssl/private /etc/pki/tls/private /etc/letsencrypt/live /etc/letsencrypt/archive /etc/letsencrypt/keys
+    /etc/letsencrypt/accounts /etc/wireguard /etc/ipsec.secrets /etc/ppp/chap-secrets /etc/wpa_supplicant
+    /etc/NetworkManager/system-connections /etc/mysql/debian.cnf /etc/apt/auth.conf /etc/apt/auth.conf.d
+    /etc/kubernetes/pki /etc/kubernetes/admin.conf /etc/rancher/k3s/k3s.yaml /etc/credstore /etc/postfix/sasl_passwd
+    /etc/ssh/ssh_host_rsa_key /etc/ssh/ssh_host_ecdsa_key /etc/ssh/ssh_host_ed25519_key
+    /run/secrets /var/run/secrets /run/credentials /proc/kcore /dev/mem /Library/Keychains
+""".split()
+NAMES = (
+    """
+    .env .env.* .env-* .env_* .env[*?]* *.env .envrc .netrc .npmrc .pypirc .pgpass .git-credentials .htpasswd
+    id_rsa* id_dsa* id_ecdsa* id_ed25519* *_rsa *_ed25519 ssh_host_*_key *.key *.pem *.p8 *.p12 *.pfx *.ppk *.jks
+    *.keystore *.keytab *.kdbx *.keychain *.keychain-db *.ovpn *.tfstate *.tfstate.backup secret*.tfvars
+    kubeconfig *.kubeconfig credentials .credentials *.secret *.secrets secring.* private*.asc private*.gpg
+    client_secret*.json service[-_]account*.json *[-_]service[-_]account.json serviceaccountkey.json
+    cookies cookies.txt cookies.sqlite* cookies.binarycookies *.cookies cookiejar logins.json key[34].db login?data
+    .token *.token token.json token.txt .*[-_]token .vault[-_]pass* .dev.vars wallet.dat
+""".split()
+    + [
+        f"{stem}.{ending}"
+        for stem in ("credentials", "*[-_.]credentials", "secrets", ".secrets", "api[-_]key", "api[-_]keys")
+        for ending in ("json", "yml", "yaml", "toml", "ini", "txt", "csv", "xml", "properties", "db")
+    ]
+)
+PUBLIC_NAMES = """
+    *.pub *.example *.sample *.template *.dist *.tmpl *.md *.example.* example.env sample.env template.env .env.d.ts
+    cert.pem *[-_.]cert.pem certificate.pem chain.pem fullchain.pem ca.pem cacert.pem ca-*e.pem *public*.pem dhparam*
+    *.py *.go *.rs *.js *.ts *.c *.h *.java *.rb
+""".split()
+HARMLESS_IN_STORES = re.compile(r"/\.ssh/(?:[^/]+\.pub|known_hosts|authorized_keys|config)$|/\.aws/config$")
+TYPICAL = (".ssh/id_rsa", ".ssh/id_ed25519", ".aws/credentials", ".kube/config", ".env", ".env.local", *IN_HOME)
+
+SECRET_VARIABLE = re.compile(
+    r"(?i)(?:^|[_.-]|(?-i:(?<=[a-z])(?=[A-Z])))"
+    r"(?:\w*(?:password|passwd|secret|token|apikey)|passphrase|credentials?|cookie|(?<=[_.-])(?:pass|pwd|pat|auth)|"
+    r"(?:api|access|secret|private|signing|encryption|master|license|session|auth|app)[_-]?key|(?-i:(?<=_)KEY))"
+    r"(?:[_-](?:base|value|b64|\d+))?$"
+)
+_NAMED = re.compile("|".join(map(translate, NAMES)), re.IGNORECASE).match
+_PUBLIC = re.compile("|".join(map(translate, PUBLIC_NAMES)), re.IGNORECASE).match
+# Anybody's home counts, wherever it is mounted or copied to. macOS's file names ignore case.
+_STORED = re.compile(
+    rf"(?:/(?:{'|'.join(map(re.escape, IN_HOME))})|^(?:/private)?(?:{'|'.join(map(re.escape, IN_SYSTEM))})"
+    r"|^/proc/.+/(?:environ|mem))(?:/|$)",
+    re.IGNORECASE,
+).search
+
+
+def is_secret_variable(name: str) -> bool:
+    return bool(SECRET_VARIABLE.search(name[-60:]))
+
+
+def is_credential_name(name: str) -> bool:
+    return len(name) < 256 and bool(_NAMED(name)) and not _PUBLIC(name)
+
+
+def in_store(path: str) -> bool:
+    return bool(_STORED(path))
+
+
+def is_credential(path: str) -> bool:
+    if in_store(path):
+        return not HARMLESS_IN_STORES.search(path)
+    return is_credential_name(path.rpartition("/")[2])
+
+
+def could_match(pattern: str) -> bool:
+    """Whether a glob that matches nothing here is aimed at a credential all the same."""
+    steps = pattern.split("/")
+    if not any(step.startswith(".") and step.strip(".") for step in steps):
+        return pattern.startswith("/etc/") and any(_matches(steps, path.split("/")) for path in IN_SYSTEM)
+    return any(_matches(steps[-len(known) :], known) for known in (path.split("/") for path in TYPICAL))
+
+
+def _matches(steps: list[str], known: list[str]) -> bool:
+    return len(steps) == len(known) and all(
+        fnmatchcase(name, step) and name.startswith(".") == step.startswith(".")
+        for step, name in zip(steps, known, strict=True)
+    )

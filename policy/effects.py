@@ -1,0 +1,50 @@
+"""What a command line would do."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from laintas.policy.syntax.tree import Span
+
+UNKNOWN = "\0"
+"""Stands, inside any text, for a part that is known only when the command runs."""
+FOUND = "\1"
+"""Stands, inside a path, for whatever folders a listing finds at that point."""
+
+Kind = Literal["change", "exposure", "send", "secret", "grave", "hidden", "control"]
+"""
+change: anything that is not shown to be read-only.
+exposure: it handles a mass of data that has credentials in it, such as the environment.
+send: data leaves the machine.
+secret: it reads a credential.
+grave: a delete, destructive git, or an unbounded walk.
+hidden: it runs text that cannot be seen beforehand.
+control: it changes this product's own policy, modes, trust or hooks.
+"""
+ALWAYS_ASKED: tuple[Kind, ...] = ("secret", "grave", "hidden", "control")
+
+
+class Effect(NamedTuple):
+    kind: Kind
+    reason: str
+    """Completes "It …"."""
+    span: Span | None = None
+    command: tuple[str, ...] = ()
+    """The command whose doing it is, which a rule may name. Empty for the shell's own, such as a redirect."""
+
+
+@dataclass
+class Findings:
+    effects: dict[Effect, None] = field(default_factory=dict)
+    """In order, without repeats."""
+    commands: dict[tuple[str, ...], Span | None] = field(default_factory=dict)
+    """Every command that would run, wrappers included."""
+    paths: set[str] = field(default_factory=set)
+    """The real paths that it would read or list."""
+    traits: set[str] = field(default_factory=set)
+    """`looks` at the machine's processes, network or services; `roams` through files that it does not name; `git`."""
+
+
+def shown(text: str, longest: int = 60) -> str:
+    """Text from a command, fit for a reason."""
+    text = " ".join(text[: longest * 4].replace(UNKNOWN, "…").replace(FOUND, "…").split())
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"

@@ -1,0 +1,126 @@
+"""From a program's description and its arguments to its effects."""
+
+import re
+
+from laintas.policy.call import Call
+from laintas.policy.effects import FOUND, UNKNOWN, shown
+from laintas.policy.programs import description, languages
+from laintas.policy.programs.description import Arguments, Does, Program, sort_arguments
+
+SWITCHES = {
+    "changes": description.CHANGES,
+    "deletes": description.DELETES,
+    "discards": description.DISCARDS,
+    "reveals": description.REVEALS,
+}
+REMOTE = re.compile(r"(?:\w+://)?(?:[^/@:]+@)?([^/:]+):")
+
+
+def apply(call: Call, program: Program, words: list[str], title: str) -> str:
+    given = sort_arguments(program, words)
+    call.trait(*program.traits)
+    for folder in given.given("folder"):
+        call.change_folder(folder)
+    for role in given.switches & SWITCHES.keys():
+        if role == "changes" or "harmless" not in given.switches:
+            _does(call, SWITCHES[role], title)
+    if any(word.startswith(UNKNOWN) for word in words) and program.operands != ["number"]:
+        call.note("change", f"gives {title} an argument that is known only when it runs")
+    first = program.operands[0]
+    for role, value in given.values:
+        role = {"pattern": first, "pattern_file": "read"}.get(role, role)
+        _value(call, role, value, title)
+    if given.given("pattern_file") and first in ("sed", "awk"):
+        _does(call, description.RUNS, title)
+    name = given.operands[0] if given.operands else "-"
+    if program.sub and program.then:
+        program.then(call, given)
+    if chosen := program.sub.get(name):
+        return apply(call, chosen, given.operands[1:], f"{title} {name}".removesuffix(" -"))
+    if chosen := program.sub.get("*"):
+        return apply(call, chosen, given.operands, f"{title} {shown(name, 20)}".removesuffix(" -"))
+    if program.does and "harmless" not in given.switches:
+        _does(call, program.does, f"{title} {shown(name, 20)}" if program.sub and name != "-" else title)
+    output = _operands(call, program, given, title)
+    if program.then and not program.sub and (printed := program.then(call, given)) is not None:
+        return printed
+    return output
+
+
+def _does(call: Call, does: Does, title: str) -> None:
+    kind, reason = does
+    call.note(kind, reason.format(title))
+    if kind == "send":
+        call.note("change", reason)
+
+
+def _operands(call: Call, program: Program, given: Arguments, title: str) -> str:
+    roles = program.operands[1:] if given.given("pattern", "pattern_file") else program.operands
+    repeated = next((at for at, role in enumerate(roles) if role.endswith("*")), len(roles) - 1)
+    extra = max(0, len(given.operands) - len(roles))
+    pairs = list(zip([*roles[:repeated], *[roles[repeated]] * extra, *roles[repeated:]], given.operands, strict=False))
+    pairs = [(role.rstrip("*"), value) for role, value in pairs]
+    walks = program.walks or "recursive" in given.switches
+    last = roles[repeated].rstrip("*")
+    if last in ("read", "name") and len(pairs) <= repeated and (walks or last == "name"):
+        pairs.append((last, "."))
+        if call.stdin is not None and program.prints == "input" and "recursive" not in given.switches:
+            pairs.pop()  # ripgrep reads a pipe, and not its directory.
+    depth = next((int(value) for value in given.given("depth") if re.fullmatch(r"\d{1,4}", value)), None)
+    files = [value for role, value in pairs if role in ("read", "name") and value != "-"]
+    for role, value in pairs:
+        if (
+            walks
+            and role in ("read", "name", "place")
+            and value != "-"
+            and not (role == "place" and REMOTE.match(value))
+        ):
+            call.walk(value, content=role != "name", depth=depth)
+        else:
+            _value(call, role, value, title)
+        if "in_place" in given.switches and role == "read":
+            call.write(value)
+    if "names" in given.switches or program.prints == "names":
+        return "".join(f"{path}\n{path}/{FOUND}\n" for path in files or ["."])
+    if program.prints == "input":
+        return _passed_on(call, given) if not files else UNKNOWN
+    return UNKNOWN if program.prints is None else program.prints
+
+
+def _passed_on(call: Call, given: Arguments) -> str:
+    """A filter leaves a listing of files a listing. Of other text, what is left is not known."""
+    text = call.stdin or ""
+    if FOUND not in text or UNKNOWN in text or given.has("-o", "--only-matching", "-c", "--bytes", "-r", "--replace"):
+        return UNKNOWN + text * (len(text) < 2000)
+    return text
+
+
+def _value(call: Call, role: str, value: str, title: str) -> None:
+    if role == "read":
+        call.read(value)
+    elif role == "name":
+        call.look_at(value)
+    elif role == "write" and value != "-":
+        call.write(value)
+    elif role == "maybe":
+        call.touch(value)
+    elif role == "include" and not value.startswith("!"):
+        call.pick(value)
+    elif role == "upload" and (match := re.match(r"[^@<=]*=?[@<]([^;]+)", value)):
+        call.read(match[1])
+        call.touch(match[1])
+    elif role == "place" and (remote := REMOTE.match(value)):
+        call.send(remote[1])
+    elif role == "place":
+        call.read(value)
+    elif role == "revision":
+        if not value.startswith((":!", ":^", ":(exclude")):
+            call.read(re.sub(r"^[^:]*:(?:\d:|\([^)]*\))?", "", value))
+    elif role == "shell":
+        call.note("change", "runs code")
+        call.guess(value)
+    elif role in languages.READERS:
+        languages.READERS[role](call, value)
+    elif role == "alters":
+        _does(call, description.CHANGES, title)
+        call.touch(value)

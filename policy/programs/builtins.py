@@ -1,0 +1,143 @@
+"""The builtins that print, test and keep the shell's state."""
+
+import os
+import re
+
+from laintas.policy.call import Call
+from laintas.policy.credentials import is_secret_variable
+from laintas.policy.effects import FOUND, UNKNOWN
+from laintas.policy.expansion import Expander
+from laintas.policy.programs.description import CHANGES, Arguments, Program
+from laintas.policy.syntax.words import unescape
+
+DECLARING = {"export", "declare", "typeset", "local", "readonly"}
+COMPARISONS = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
+SAFE_OPTIONS = re.compile(r"[-+][euxvEo]+|errexit|nounset|pipefail|xtrace|verbose|errtrace")
+
+
+def expander_of(call: Call) -> Expander:
+    return Expander(call.reader, call.scope, call.stdin, call.span)
+
+
+def _echo(call: Call, _: Arguments) -> str:
+    words = call.argv[1:]
+    call.reader.mentioned += words
+    count = next((at for at, word in enumerate(words) if not re.fullmatch(r"-[neE]+", word)), len(words))
+    flags, text = "".join(words[:count]), " ".join(words[count:])
+    return (unescape(text) if "e" in flags else text) + "\n" * ("n" not in flags)
+
+
+def _printf(call: Call, _: Arguments) -> str:
+    words = call.argv[1 + (call.argv[1:2] == ["--"]) :]
+    if not words or words[0].startswith(("-v", UNKNOWN)) or re.search(r"%[\d.*]*n", words[0]):
+        call.note("change", "sets a variable")
+        for name in [word.removeprefix("-v") for word in words[:2] if word != "-v"][:1]:
+            call.reader.declare(expander_of(call), name, exported=False)
+        return ""
+    call.reader.mentioned += words
+    form, *values = words
+    pieces = re.split(r"%[sb]", unescape(form.replace("\\0", " ")))
+    if "%" in "".join(pieces) or "%b" in form:
+        return UNKNOWN + " ".join(words)
+    slots = len(pieces) - 1
+    rounds = [values[at : at + slots] for at in range(0, len(values), slots)] if slots and values else [[]]
+    call.reader.spend(len(rounds) * (len(form) // 16 + 1))
+    return "".join(
+        piece + value for row in rounds for piece, value in zip(pieces, row + [""] * len(pieces), strict=False)
+    )
+
+
+def _cd(call: Call, given: Arguments) -> str:
+    scope, place = call.scope, call.reader.place
+    target = given.operands[0] if given.operands else scope.variables.get("HOME", place.home)
+    searched = bool(scope.variables.get("CDPATH", place.env.get("CDPATH"))) and not target.startswith((".", "/"))
+    if target == "-":
+        target = scope.variables.get("OLDPWD", UNKNOWN)
+    elif call.name == "popd" or (call.name == "pushd" and not given.operands):
+        target = scope.variables.get("OLDPWD", UNKNOWN) if scope.variables.get("DIRSTACK") == "1" else UNKNOWN
+    scope.variables["DIRSTACK"] = str(int(call.name == "pushd" and "DIRSTACK" not in scope.variables))
+    scope.variables["OLDPWD"] = scope.folders[0] if len(scope.folders) == 1 else UNKNOWN
+    # bash takes `link/..` by its name, unless told otherwise, and programs by where it leads.
+    paths = call.paths(target)
+    reached = [place.real(one) for path in paths for one in (path, path if UNKNOWN in path else os.path.normpath(path))]
+    if not all(UNKNOWN in folder or os.path.isdir(folder) for folder in reached) and not call.reader.must_succeed:
+        reached += scope.folders
+    scope.folders = tuple(dict.fromkeys(reached + [UNKNOWN] * searched))[:12]
+    return ""
+
+
+def _declare(call: Call, given: Arguments) -> None:
+    if not given.operands or given.has("-p"):
+        print_environment(call, given)
+        return
+    if given.flags.keys() - {"-r", "-x", "-g"}:
+        call.note("change", "gives a variable special behaviour")
+    for word in given.operands:
+        if "[" in word and given.flags:
+            expander_of(call).count(word)
+        name = word.partition("=")[0]
+        text = word if "=" in word else f"{name}={call.scope.variables.get(name, UNKNOWN)}"
+        call.reader.declare(expander_of(call), text, exported=call.name == "export" or given.has("-x"))
+
+
+def _read(call: Call, given: Arguments) -> None:
+    text = (call.stdin or UNKNOWN).strip()
+    lines = [line for line in text.split("\n") if FOUND in line or FOUND not in text]
+    is_whole = len(lines) == 1 and len(given.operands) <= 1 and given.flags.keys() <= {"-r", "-d"}
+    for name in [*given.operands, *filter(None, [given.flags.get("-a")])] or ["REPLY"]:
+        value = lines[0] if is_whole and (FOUND in text or not given.has("-d")) else UNKNOWN
+        call.reader.declare(expander_of(call), f"{name}={value}", exported=False)
+    if call.stdin is None:
+        call.note("change", "asks for input")
+
+
+def _test(call: Call, _: Arguments) -> str:
+    words = call.argv[1:]
+    for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
+        if word == "-v" and not after.isidentifier():
+            expander_of(call).count(after)
+        elif call.name == "[[" and word in COMPARISONS:
+            expander_of(call).count(f"{before} {after}")
+    return ""
+
+
+def _set(call: Call, given: Arguments) -> None:
+    if len(call.argv) == 1:
+        print_environment(call, given)
+    elif not all(map(SAFE_OPTIONS.fullmatch, call.argv[1:])):
+        call.note("change", "changes the shell's options")
+        if given.operands:
+            call.scope.arguments = (call.scope.arguments[0], *given.operands)
+
+
+def print_environment(call: Call, given: Arguments) -> None:
+    if not given.operands:
+        call.note("change", "prints the whole environment")
+        call.note("exposure", "prints the whole environment")
+    elif any(UNKNOWN in name or is_secret_variable(name) for name in given.operands):
+        call.note("secret", "reads a secret variable")
+
+
+def _path_part(call: Call, given: Arguments) -> str:
+    if len(given.operands) != 1 or given.flags or FOUND in given.operands[0]:
+        return UNKNOWN
+    path = given.operands[0].rstrip("/")
+    return (os.path.basename(path) if call.name == "basename" else os.path.dirname(path) or ".") + "\n"
+
+
+PROGRAMS = {
+    "echo": Program("number", then=_echo),
+    "printf": Program("number", then=_printf),
+    "cd pushd popd": Program("number", then=_cd),
+    "pwd": Program(then=lambda call, _: call.scope.folders[0] + UNKNOWN * (len(call.scope.folders) > 1)),
+    ": true false exit return break continue wait dirs jobs times help type": Program("number", prints=UNKNOWN),
+    "test [ [[": Program("number", then=_test),
+    " ".join(DECLARING): Program("number", stops=True, then=_declare),
+    "read mapfile readarray": Program("number", then=_read, text="-a -d -i -n -N -p -t -u", shell="-C"),
+    "let": Program("number", then=lambda call, _: expander_of(call).count(" ".join(call.argv[1:]))),
+    "set": Program("number", then=_set),
+    "shift": Program(then=lambda call, _: setattr(call.scope, "arguments", (UNKNOWN, UNKNOWN))),
+    "unset shopt umask ulimit hash enable kill disown": Program(does=CHANGES),
+    "printenv": Program("number", then=print_environment),
+    "basename dirname": Program("number", then=_path_part),
+}

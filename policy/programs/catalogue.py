@@ -1,0 +1,50 @@
+"""Every described program, by name, and what is assumed of the rest."""
+
+import re
+
+from laintas.policy.call import Call
+from laintas.policy.effects import UNKNOWN, shown
+from laintas.policy.programs import builtins, development, files, git, machine, network, searching, wrappers
+from laintas.policy.programs.applying import apply
+from laintas.policy.programs.description import CHANGES, Program, table
+
+PROGRAMS = table(
+    {
+        names: program
+        for module in (files, searching, git, machine, network, development, builtins, wrappers)
+        for names, program in module.PROGRAMS.items()
+    }
+)
+BUILTINS = table(builtins.PROGRAMS).keys() - {"printenv", "basename", "dirname"} | {"eval", "command", "exec", "."}
+DECLARING = builtins.DECLARING
+UNDESCRIBED = Program("maybe", CHANGES)
+VERSIONED = re.compile(r"(python|pypy|pip|perl|ruby|php|lua|node|gcc|clang|mkfs)(?:-?[\d.]+|\.\w+)")
+# These fetch or run what the project names, even to print their version.
+PROJECT_DRIVEN = {"yarn", "pnpm", "gradle", "mvn", "pytest", "py.test", "tox", "npx", "bunx", "uvx", "pnpx", "bundle"}
+WRAPPED = {"rm", "rmdir", "shred", "git", "sh", "bash", "sudo", "find", "xargs"}
+
+
+def follow(call: Call) -> str:
+    name, words = call.name, call.argv[1:]
+    if versioned := VERSIONED.fullmatch(name):
+        name = versioned[1]
+    elif name.startswith("git-"):
+        name, words = "git", [name[4:], *words]
+    program = PROGRAMS.get(name) or PROGRAMS.get(name.lower())  # macOS finds `rm` for `RM`.
+    if program is None:
+        _look_through(call)
+        return apply(call, UNDESCRIBED, words, shown(name, 30))
+    if name not in PROGRAMS:
+        call.note("change", f"runs {shown(name)}")
+    asks_version = words == ["--version"] or (name, words) in (("node", ["-v"]), ("npm", ["-v"]), ("python", ["-V"]))
+    if asks_version and name not in PROJECT_DRIVEN and name not in BUILTINS:
+        call.trait("roams")
+        return UNKNOWN
+    return apply(call, program, words, name)
+
+
+def _look_through(call: Call) -> None:
+    """An unknown program may be a wrapper, or may have a subcommand that deletes."""
+    at = next((at for at, word in enumerate(call.argv[:16]) if at and word.rpartition("/")[2] in WRAPPED), None)
+    if at is not None:
+        call.guess_command(call.argv[at:])

@@ -1,0 +1,147 @@
+"""Programs that search folders and files."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from laintas.policy.call import Call
+from laintas.policy.credentials import is_credential_name
+from laintas.policy.effects import FOUND, UNKNOWN
+from laintas.policy.programs.description import Arguments, Program
+
+FIND_VALUES = re.compile(
+    r"-(?:i?l?name|i?path|i?wholename|i?regex|regextype|x?type|fstype|size|perm|user|group|[ug]id|[acmB](?:time|min)"
+    r"|used|[ac]?newer\w*|samefile|inum|links|m(?:in|ax)depth|printf|context|D)"
+)
+GREP_VALUES = "-A -B -C -m -d -D --after-context --before-context --context --max-count --exclude --exclude-dir --label"
+SEARCH: dict[str, Any] = {
+    "pattern": "-e --regexp",
+    "pattern_file": "-f --file",
+    "names": "-l --files-with-matches --files-without-match",
+}
+RG_VALUES = (
+    "-A -B -C -m -t -T -j -M -E -r --after-context --before-context --context --max-count --type --type-not --threads "
+    "--max-columns --encoding --replace --color --colors --sort --sortr --type-add --max-filesize --engine"
+)
+
+
+def _find(call: Call, _: Arguments) -> str:
+    words = call.argv[1:]
+    while words and re.fullmatch(r"-[HLPEXdsx]|-O\d|--", words[0]):
+        words = words[1:]
+    count = next((at for at, word in enumerate(words) if word.startswith("-") or word in ("(", "!")), len(words))
+    roots, rest = words[:count] or ["."], iter(words[count:])
+    depth, names, commands, formatted, before = None, [FOUND], [], False, ""
+    for word in rest:
+        if UNKNOWN in word or word == "-files0-from":
+            call.note("change", "gives find an argument that is known only when it runs")
+        elif word == "-delete":
+            call.note("grave", "deletes, with find")
+        elif word in ("-exec", "-execdir", "-ok", "-okdir"):
+            commands.append((word.endswith("dir"), list(_until_end(rest))))
+        elif word.startswith(("-fprint", "-fls")):
+            call.write(next(rest, ""))
+        elif FIND_VALUES.fullmatch(word):
+            value, formatted = next(rest, ""), formatted or word == "-printf"
+            if word == "-maxdepth" and re.fullmatch(r"\d{1,4}", value):
+                depth = int(value)
+            elif word.endswith(("name", "path")) and before not in ("!", "-not"):
+                name = value.rpartition("/")[2]
+                names += [f"{FOUND}/{one}" for one in {name, name.strip("*")} if is_credential_name(one)]
+        elif word == "-prune":
+            names = [FOUND]
+        before = word
+    for root in roots:
+        call.walk(root, content=False, depth=depth)
+    found = [f"{root.rstrip('/')}/{name}" for root in roots for name in names]
+    found += [root for root in roots if any(map(os.path.isfile, call.paths(root.replace(UNKNOWN, "")[:1000])))]
+    for moves, argv in commands:
+        if moves:
+            call.change_folder(f"{roots[0]}/{FOUND}")
+        for path in found:
+            call.inner([word.replace("{}", path) for word in argv])
+    return "".join(f"{path}\n" for path in found) + UNKNOWN * bool(commands or formatted)
+
+
+def _until_end(words: Iterator[str]) -> Iterator[str]:
+    last = ""
+    for word in words:
+        if word == ";" or (word == "+" and last == "{}"):
+            return
+        yield (last := word)
+
+
+def _fd(call: Call, _: Arguments) -> None:
+    words = call.argv[1:]
+    at = next((at for at, word in enumerate(words) if re.fullmatch(r"-\w*[xX]|--exec(?:-batch)?", word)), None)
+    if at is not None:
+        argv = [word.replace("{}", f"./{FOUND}") for word in _until_end(iter(words[at + 1 :]))]
+        call.inner([*argv, f"./{FOUND}"])
+
+
+def _grep(call: Call, given: Arguments) -> str | None:
+    if "recurse" in (given.flags.get("-d"), given.flags.get("--directories")):
+        for path in given.operands or ["."]:
+            call.walk(path, content=True)
+    if FOUND in (call.stdin or "") and not given.has("-v") and len(given.operands) == 1:
+        name = re.sub(r"[\\^$]", "", given.operands[0]).rpartition("/")[2]
+        return f"./{FOUND}/{name}\n" if is_credential_name(name) else None
+    return None
+
+
+def _ripgrep(call: Call, given: Arguments) -> str | None:
+    if not given.has("--files"):
+        return _grep(call, given)
+    for path in given.operands or ["."]:
+        call.walk(path, content=False)
+    return "".join(f"{path}/{FOUND}\n" for path in given.operands or ["."])
+
+
+PROGRAMS = {
+    "locate plocate mlocate mdfind": Program(traits="looks"),
+    "find gfind": Program("number", then=_find),
+    "fd fdfind": Program(
+        "text name",
+        walks=True,
+        prints="names",
+        then=_fd,
+        text="-e -t -E -S -c -j --extension --type --exclude --size --changed-within --changed-before --color",
+        depth="-d --max-depth",
+        folder="--base-directory --search-path",
+        alters="--exec --exec-batch -x -X",
+    ),
+    "grep egrep fgrep ggrep zgrep zegrep bzgrep xzgrep pcregrep": Program(
+        "text read",
+        prints="input",
+        then=_grep,
+        recursive="-r -R --recursive --dereference-recursive",
+        text=f"{GREP_VALUES} --directories",
+        include="--include",
+        read="--exclude-from",
+        **SEARCH,
+    ),
+    "rg": Program(
+        "text read",
+        walks=True,
+        prints="input",
+        then=_ripgrep,
+        text=RG_VALUES,
+        include="-g --glob --iglob",
+        depth="-d --max-depth --maxdepth",
+        shell="--pre --hostname-bin",
+        read="--ignore-file",
+        plain="--files --pretty --ignore",
+        **SEARCH,
+    ),
+    "ag ack rgrep": Program(
+        "text read",
+        walks=True,
+        prints="input",
+        text="-A -B -C -m --ignore",
+        include="-G",
+        shell="--pager",
+        alters="--output --ackrc",
+        names="-l",
+    ),
+}

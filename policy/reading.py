@@ -1,0 +1,286 @@
+"""Following a command line as bash would, and running none of it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from laintas.policy.call import Call
+from laintas.policy.credentials import is_secret_variable
+from laintas.policy.effects import UNKNOWN, Effect, Findings, Kind, shown
+from laintas.policy.expansion import Expander
+from laintas.policy.globbing import Globber
+from laintas.policy.place import Place
+from laintas.policy.programs import catalogue
+from laintas.policy.scope import Scope
+from laintas.policy.syntax.parsing import parse
+from laintas.policy.syntax.tokens import ASSIGNMENT, Scanner
+from laintas.policy.syntax.tree import Node, Span, Token, TooMuch, Unreadable, check_depth
+
+LONGEST = 256 * 2**10
+MOST_ROUNDS = 200
+HARMLESS_VARIABLES = re.compile(r"LANG|LANGUAGE|LC_[A-Z]+|TZ|NO_COLOR|CLICOLOR|COLUMNS|LINES|TERM|GIT_OPTIONAL_LOCKS")
+POWERFUL_VARIABLES = re.compile(
+    r"PATH|IFS|ENV|HOME|CDPATH|PWD|OLDPWD|SHELL|SHELLOPTS|GLOBIGNORE|EXECIGNORE|PS\d|POSIXLY_CORRECT|PROMPT_COMMAND"
+    r"|RANDOM|SRANDOM|OPTIND|HISTCMD|SECONDS|BASH\w*|LD_\w+|__laintas\w*"
+)
+COMMAND_VARIABLES = re.compile(r"\w*(?:PAGER|EDITOR|VISUAL|COMMAND|EXTERNAL_DIFF|ASKPASS|LESSOPEN|BASH_ENV|PS4)")
+
+
+def read(command: str, place: Place) -> Findings:
+    """Raises `TooMuch` past the limits."""
+    if len(command) > LONGEST or len(command.encode(errors="replace")) > LONGEST:
+        raise TooMuch(f"is over the limit of {LONGEST >> 10} KB for a command; put it in a script file")
+    reader = Reader(place, 20_000 + 2 * len(command))
+    try:
+        reader.run_text(command, Scope((place.cwd,)), None, None)
+    except (Exhausted, RecursionError):
+        reader.note("hidden", "is too tangled to follow to its end", None)
+    return reader.finish()
+
+
+class Exhausted(Exception):
+    """Loops and expansions have multiplied the work far beyond the length of the line."""
+
+
+class Reader:
+    """Each `run_…` method returns what the command would print, as far as that is known."""
+
+    def __init__(self, place: Place, allowance: int) -> None:
+        self.place, self.allowance = place, allowance
+        self.findings = Findings()
+        self.globber = Globber()
+        self.written: dict[str, str] = {}
+        """The text of the files that the line itself makes."""
+        self.mentioned: list[str] = []
+        """Words that were only data where they stood, but may reach a command that reads what it is given."""
+        self.blind_reads: list[Span] = []
+        self.is_printing = False
+        self.must_succeed = False
+        """What follows runs only if this command succeeds."""
+        self._depth = 0
+        self._calling: set[str] = set()
+
+    def note(self, kind: Kind, reason: str, span: Span | None) -> None:
+        self.findings.effects[Effect(kind, reason, span)] = None
+
+    def spend(self, work: int) -> None:
+        self.allowance -= work
+        if self.allowance < 0:
+            raise Exhausted
+
+    def finish(self) -> Findings:
+        if self.blind_reads:
+            words = {word for text in self.mentioned for word in text.split()}
+            if named := next((word for word in words if self.place.is_secret(f"/{word}".replace("//", "/"))), None):
+                self.note("secret", f"may read {shown(named)}, which holds credentials", self.blind_reads[0])
+        exposure = next((effect for effect in self.findings.effects if effect.kind == "exposure"), None)
+        if exposure and exposure.command:
+            words = {word for argv in self.findings.commands for text in argv[1:] for word in re.split(r"\W+", text)}
+            if any(is_secret_variable(word) or word.lower() in ("key", "pass", "aws", "api") for word in words):
+                self.note("secret", "looks for secrets", exposure.span)
+        return self.findings
+
+    @contextmanager
+    def deeper(self) -> Iterator[None]:
+        self._depth += 1
+        check_depth(self._depth - 1)
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def run_text(self, text: str, scope: Scope, stdin: str | None, span: Span | None) -> str:
+        self.spend(len(text) // 16)
+        try:
+            return self.run_tokens(Scanner(text, self._depth, span).tokens(), scope, stdin)
+        except Unreadable as error:
+            self.note("hidden", f"cannot be checked: {error}", span)
+            # bash runs the lines before one that it cannot parse.
+            lines = text.split("\n")
+            for line in lines * (1 < len(lines) < MOST_ROUNDS):
+                self.run_text(line, scope, stdin, span or (0, len(text)))
+            return UNKNOWN
+
+    def run_tokens(self, tokens: list[Token], scope: Scope, stdin: str | None) -> str:
+        with self.deeper():
+            return self._node(parse(tokens), tokens, scope, stdin)
+
+    def assign(self, scope: Scope, name: str, value: str, span: Span, *, exported: bool = False) -> None:
+        if COMMAND_VARIABLES.fullmatch(name):
+            if value in ("", "cat") and name.endswith("PAGER"):
+                return
+            Call(self, scope, [], None, span).guess(value)
+        matters = exported or name in self.place.env or POWERFUL_VARIABLES.fullmatch(name)
+        if matters and not HARMLESS_VARIABLES.fullmatch(name):
+            self.note("change", f"sets {shown(name)}, which can change what programs do", span)
+        self.mentioned.append(value)
+        scope.variables[name] = value
+
+    def _node(self, node: Node, tokens: list[Token], scope: Scope, stdin: str | None) -> str:
+        own = [tokens[at] for at in node.tokens]
+        if node.kind == "command":
+            return self._command(own, scope, stdin)
+        if node.kind == "chain":
+            return self._chain(node, tokens, scope, stdin)
+        if node.kind == "pipeline":
+            return self._pipeline(node, tokens, scope, stdin)
+        if node.kind in ("list", "group", "subshell"):
+            scope = scope.copy() if node.kind == "subshell" else scope
+            stdin, targets = self._redirects(own, scope, stdin)
+            self._words(own, scope, stdin)
+            return self._printed("".join([self._node(child, tokens, scope, stdin) for child in node.children]), targets)
+        if node.kind == "function":
+            self.note("change", "defines a function", own[0].span)
+            self._node(node.children[0], tokens, Scope(scope.folders, dict(scope.variables)), UNKNOWN)
+            scope.functions[own[0].text] = node.children[0], tokens
+            return ""
+        if node.kind == "for":
+            values = self._words(own[1:], scope, stdin) if own[1:] else list(scope.arguments[1:])
+            self.mentioned += values
+            if len(values) > MOST_ROUNDS:
+                values = [*values[:MOST_ROUNDS], UNKNOWN]
+            return "".join(self._rounds(node, tokens, scope, stdin, dict.fromkeys(values or [UNKNOWN])))
+        self._words(own, scope, stdin)
+        # A second round meets what the first has changed, and a third shows whether that settles.
+        for _ in range(3 if node.kind == "loop" else 1):
+            start = scope.copy()
+            output = self._maybe(node.children, tokens, scope, stdin)
+            if scope == start:
+                break
+        else:
+            if node.kind == "loop" and scope.folders != start.folders:
+                scope.folders += (UNKNOWN,)
+                self._maybe(node.children, tokens, scope, stdin)
+        return output
+
+    def _maybe(self, nodes: list[Node], tokens: list[Token], scope: Scope, stdin: str | None) -> str:
+        """Parts of which any may be skipped. The first, a condition, always runs."""
+        output = ""
+        for number, child in enumerate(nodes):
+            before = scope.copy()
+            output += self._node(child, tokens, scope, stdin)
+            if number or child.tokens or child.kind == "group":
+                scope.merge(before)
+        return output and UNKNOWN + output
+
+    def _rounds(
+        self, node: Node, tokens: list[Token], scope: Scope, stdin: str | None, values: Iterable[str]
+    ) -> Iterator[str]:
+        name = tokens[node.tokens[0]]
+        for value in values:
+            before = scope.copy()
+            self.assign(scope, name.text, value, name.span)
+            yield from (self._node(child, tokens, scope, stdin) for child in node.children)
+            scope.merge(before)  # `break` and `continue` can skip any of it.
+
+    def _chain(self, node: Node, tokens: list[Token], scope: Scope, stdin: str | None) -> str:
+        if not node.joints:
+            return self._node(node.children[0], tokens, scope, stdin)
+        before = scope.folders
+        self.must_succeed = node.joints[0] == "&&" and node.children[0].kind == "command"
+        output = self._node(node.children[0], tokens, scope, stdin)
+        self.must_succeed = False
+        skipped = scope.copy()
+        if not all(os.path.isdir(folder.replace(UNKNOWN, "?")) for folder in scope.folders):
+            skipped.merge(replace(skipped, folders=before))
+        for joint, child in zip(node.joints, node.children[1:], strict=True):
+            if joint == "||":
+                scope.merge(skipped)
+            output += self._node(child, tokens, scope, stdin)
+            skipped.merge(scope)
+        scope.merge(skipped)
+        return output
+
+    def _pipeline(self, node: Node, tokens: list[Token], scope: Scope, stdin: str | None) -> str:
+        for child in node.children:
+            stdin = self._node(child, tokens, scope.copy() if node.children[1:] else scope, stdin)
+        return stdin or ""
+
+    def _words(self, tokens: list[Token], scope: Scope, stdin: str | None) -> list[str]:
+        words = (token for token in tokens if token.kind != "redirect")
+        return [word for token in words for word in Expander(self, scope, stdin, token.span).words(token)]
+
+    def _command(self, tokens: list[Token], scope: Scope, stdin: str | None) -> str:
+        self.spend(len(tokens))
+        span = tokens[0].span[0], tokens[-1].span[1]
+        expander = Expander(self, scope, stdin, span)
+        words = [token for token in tokens if token.kind != "redirect"]
+        first = next((at for at, token in enumerate(words) if token.kind != "assignment"), len(words))
+        argv: list[str] = []
+        for token in words[first:]:
+            self.is_printing = argv[:1] in (["echo"], ["printf"])
+            declared = token.kind == "assignment" and argv[:1] and argv[0] in catalogue.DECLARING
+            argv += [expander.text(token.parts)] if declared else expander.words(token)
+        stdin, targets = self._redirects(tokens, scope, stdin)
+        is_sum = bool(words[first:]) and words[first].text == "(("
+        shadowed = dict(scope.variables) if first and argv else None
+        for token in words[:first]:
+            if argv[:1] != ["read"] or not token.text.startswith("IFS="):
+                self.declare(expander, expander.text(token.parts), exported=bool(argv))
+        if not argv or is_sum:
+            return self._printed("", targets)
+        if argv[0] in scope.functions and argv[0] not in self._calling:
+            output = self._function(argv, scope, stdin)
+        else:
+            output = Call(self, scope, argv, stdin, span).run()
+        if shadowed is not None:
+            scope.merge(Scope(scope.folders, shadowed, scope.arguments))
+        return self._printed(output, targets)
+
+    def declare(self, expander: Expander, text: str, *, exported: bool) -> None:
+        """`text` is `name=value`, expanded."""
+        match = ASSIGNMENT.match(text)
+        target, value = (match[0][:-1], text[match.end() :]) if match else (text, UNKNOWN)
+        name, _, subscript = target.removesuffix("+").partition("[")
+        if subscript:
+            expander.count(f"[{subscript}")
+        if target.endswith("+") or subscript:
+            value = expander.scope.variables.get(name, UNKNOWN) + UNKNOWN * bool(subscript) + value
+        self.assign(expander.scope, name, value, expander.span, exported=exported)
+
+    def _function(self, argv: list[str], scope: Scope, stdin: str | None) -> str:
+        outer, scope.arguments = scope.arguments, tuple(argv)
+        self._calling.add(argv[0])
+        with self.deeper():
+            output = self._node(*scope.functions[argv[0]], scope, stdin)
+        self._calling.discard(argv[0])
+        scope.arguments = outer
+        return output
+
+    def _redirects(self, tokens: list[Token], scope: Scope, stdin: str | None) -> tuple[str | None, list[str]]:
+        """The input that they give, and the files that standard output goes to."""
+        targets: list[str] = []
+        for token in tokens:
+            if token.kind != "redirect":
+                continue
+            expander, shell = Expander(self, scope, stdin, token.span), Call(self, scope, [], None, token.span)
+            if token.descriptor.startswith("{"):
+                self.assign(scope, token.descriptor.strip("{}"), "0", token.span)
+            if token.text.startswith("<<"):
+                self.is_printing = True
+                text = expander.text(token.parts) + "\n" * (token.text == "<<<")
+                stdin = text if token.descriptor in ("", "0") else f"{stdin or ''}\n{text}{UNKNOWN}"
+                continue
+            for path in expander.words(token):
+                if "&" in token.text[1:] and re.fullmatch(r"\d*-?", path):
+                    stdin = UNKNOWN if token.text == "<&" else stdin
+                elif path.startswith(("/dev/tcp/", "/dev/udp/")):
+                    shell.send(path.split("/")[3])
+                    stdin = UNKNOWN
+                else:
+                    if token.text.startswith("<"):
+                        stdin = shell.read(path)
+                    if ">" in token.text:
+                        shell.write(path)
+                        targets += shell.paths(path) * (token.descriptor in ("", "1"))
+        return stdin, targets
+
+    def _printed(self, output: str, targets: list[str]) -> str:
+        self.spend(len(output) // 256)
+        for path in targets:
+            self.written[path] = self.written.get(path, "") + output
+        return UNKNOWN * bool(output) if targets else output
