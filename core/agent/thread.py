@@ -109,6 +109,8 @@ class Thread(Host):
         """Start a turn, or hand `message` to the running one. With no message, go on from where it stopped."""
         if message:
             message.setdefault("origin", setup.origin)
+            if self.turn:  # It is shown as waiting, so it has to outlive a crash.
+                self.append({"type": "recorded", "key": "waiting", "value": dict(message)})
             self.inbox.append(message)
         if self.turn is None:
             self.turn = Turn(self, setup)
