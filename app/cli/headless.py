@@ -82,8 +82,7 @@ class Run:
             if event["calls"] and event["text"].strip() and self.format == "text":
                 output.diagnose(event["text"].strip())
         elif event["type"] == "result" and self.format == "text":
-            subject, summary = " ".join(event["subject"].split())[:120], event["summary"]
-            output.diagnose(f"{'✓' if event['ok'] else '✗'} {event['tool']} {subject}{summary and f' ({summary})'}")
+            output.diagnose(output.step(event))
         elif event["type"] == "notice" and self.format == "text":
             output.diagnose(event["text"])
 

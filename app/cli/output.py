@@ -9,6 +9,7 @@ TYPE_CHECKING = False  # `typing` costs a one-shot command a tenth of its run ti
 if TYPE_CHECKING:
     from typing import TextIO
 
+    from laintas.core.protocol.events import Result
     from laintas.core.protocol.views import View
 
 
@@ -29,6 +30,12 @@ def diagnose(line: str) -> None:
 
 def write_json(value: object) -> None:
     write(json.dumps(value) + "\n")
+
+
+def step(result: Result) -> str:
+    """One tool call, on one line."""
+    subject, summary = " ".join(result["subject"].split())[:120], result["summary"]
+    return f"{'✓' if result['ok'] else '✗'} {result['tool']} {subject}{summary and f' ({summary})'}"
 
 
 def columns(rows: list[list[str]]) -> str:
