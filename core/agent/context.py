@@ -5,62 +5,109 @@ from typing import TYPE_CHECKING
 
 from laintas.core.agent.prompt import SYSTEM
 from laintas.core.models.interface import Request, Said, UserSaid
-from laintas.core.protocol.events import Attachment, Call, Event, Message, Result
+from laintas.core.protocol.events import Compacted, Event, Message, Reply
+from laintas.core.store.recovery import cut_result
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
 
-NO_RESULT = "No result was recorded: the call was cut off. It may or may not have run; check before repeating it."
+IMAGE_TOKENS = 1500
+
+
+class Conversation:
+    """Gives every call exactly one result, straight after its reply and in its order."""
+
+    def __init__(self, events: list[Event]) -> None:
+        self.said: list[Said] = []
+        self.tokens = 0
+        """An estimate, for all of `said`."""
+        self.counted: tuple[Reply, int] | None = None
+        """The latest reply for which the server counted this same context, and the estimate up to its end."""
+        self.summary: Compacted | None = next((one for one in reversed(events) if one["type"] == "compacted"), None)
+        self._slots: dict[str, int] = {}
+        if self.summary:
+            self._append(UserSaid(type="user", text=enclosed("summary", self.summary["summary"]), images=[]))
+            events = [event for event in events if event["seq"] > self.summary["upto"]]
+        self.extend(events)
+
+    def extend(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if (said := as_said(event)) is None:
+                continue
+            if said["type"] != "result":
+                self._append(said)
+            elif (slot := self._slots.pop(said["call"], None)) is not None:
+                self.tokens += tokens_in(said) - tokens_in(self.said[slot])
+                self.said[slot] = said
+            if said["type"] == "reply":
+                if "usage" in said and not (self.summary and said["seq"] < self.summary["seq"]):
+                    self.counted = said, self.tokens
+                self._slots = {call["id"]: len(self.said) + index for index, call in enumerate(said["calls"])}
+                for call in said["calls"]:
+                    self._append(cut_result(call, certain=False))
+
+    def _append(self, said: Said) -> None:
+        self.said.append(said)
+        self.tokens += tokens_in(said)
+
+
+class Context:
+    """A thread's service. It reads only the events that are new, so a step costs the same however long the thread."""
+
+    def __init__(self, thread: "Thread") -> None:
+        self.sent: tuple[int, Request] | None = None
+        """The latest request, and the event that it was made after."""
+        self._events: list[Event] = []
+        self._read = 0
+        self._conversation = Conversation([])
+
+    def of(self, events: list[Event]) -> Conversation:
+        fresh = events[self._read :]
+        if events is self._events and not any(event["type"] == "compacted" for event in fresh):
+            self._conversation.extend(fresh)
+        else:
+            self._events, self._conversation = events, Conversation(events)
+        self._read = len(events)
+        return self._conversation
+
+
+def current(thread: "Thread") -> Conversation:
+    return thread.service(Context).of(thread.events)
 
 
 def request(thread: "Thread") -> Request:
     from laintas.core.gate import tool  # Loads pydantic.
 
-    return Request(SYSTEM, conversation(thread.events), tool.everyday())
+    made = Request(SYSTEM, list(current(thread).said), tool.everyday())
+    thread.service(Context).sent = thread.head, made
+    return made
 
 
-def conversation(events: list[Event]) -> list[Said]:
-    """One pass that gives every call exactly one result, straight after its reply and in its order."""
-    said: list[Said] = []
-    summary = next((event for event in reversed(events) if event["type"] == "compacted"), None)
-    if summary:
-        _say(said, _enclosed("summary", summary["summary"]))
-        events = [event for event in events if event["seq"] > summary["upto"]]
-    slots: dict[str, int] = {}
-    for event in events:
-        if event["type"] == "message":
-            _say(said, _spoken(event), (one for one in event.get("attachments", []) if "blob" in one))
-        elif event["type"] == "context":
-            _say(said, _enclosed(event["key"], event["text"]))
-        elif event["type"] == "reply" and (event["text"] or event["calls"]):
-            said.append(event)
-            slots = {call["id"]: len(said) + index for index, call in enumerate(event["calls"])}
-            said += map(missing_result, event["calls"])
-        elif event["type"] == "result" and event["call"] in slots:
-            said[slots.pop(event["call"])] = event
-    return said
+def as_said(event: Event) -> Said | None:
+    if event["type"] == "message":
+        images = [one for one in event.get("attachments", []) if "blob" in one]
+        return UserSaid(type="user", text=spoken(event), images=images)
+    if event["type"] == "context":
+        return UserSaid(type="user", text=enclosed(event["key"], event["text"]), images=[])
+    if event["type"] == "result" or (event["type"] == "reply" and (event["text"] or event["calls"])):
+        return event
+    return None
 
 
-def missing_result(call: Call) -> Result:
-    return {
-        "type": "result",
-        "call": call["id"],
-        "tool": call["name"],
-        "subject": "",
-        "ok": False,
-        "text": NO_RESULT,
-        "summary": "cut off",
-        "ms": 0,
-    }
+def tokens_of(text: str) -> int:
+    """An estimate that needs no tokenizer."""
+    return (len(text) if text.isascii() else len(text.encode(errors="replace"))) // 4 + 1
 
 
-def _say(said: list[Said], text: str, images: Iterable[Attachment] = ()) -> None:
-    said.append(UserSaid(type="user", text=text, images=list(images)))
+def tokens_in(said: Said) -> int:
+    if said["type"] == "reply":
+        return 4 + tokens_of(said["text"]) + sum(8 + tokens_of(call["arguments"]) for call in said["calls"])
+    return 4 + tokens_of(said["text"]) + IMAGE_TOKENS * len(said.get("images", []))
 
 
-def _spoken(message: Message) -> str:
+def spoken(message: Message) -> str:
     parts = [
-        _enclosed("attachment", f"name: {one['name']}\n{one['text']}")
+        enclosed("attachment", f"name: {one['name']}\n{one['text']}")
         for one in message.get("attachments", [])
         if "text" in one
     ]
@@ -69,7 +116,7 @@ def _spoken(message: Message) -> str:
     return "\n".join([*parts, message["text"]])
 
 
-def _enclosed(tag: str, text: str) -> str:
+def enclosed(tag: str, text: str) -> str:
     """`text` between tags that it cannot close early."""
     inside = text.replace(f"</{tag}", f"<\\/{tag}")
     return f"<{tag}>\n{inside}\n</{tag}>"

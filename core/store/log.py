@@ -3,14 +3,16 @@
 import json
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Event
 from laintas.core.store.migrations import migrate
+from laintas.core.store.recovery import closing_events, is_waiting
 
 # Follows `parent` back from one event, so that what a rewind left behind is skipped.
 BRANCH = """
@@ -20,8 +22,11 @@ WITH RECURSIVE branch(seq, parent, type) AS (
     SELECT e.seq, e.parent, e.type FROM events e JOIN branch b ON e.thread = :thread AND e.seq = b.parent
     LIMIT :limit
 )
-SELECT body FROM branch JOIN events e ON e.thread = :thread AND e.seq = branch.seq ORDER BY e.seq
 """
+ON_BRANCH = "FROM branch CROSS JOIN events e ON e.thread = :thread AND e.seq = branch.seq"
+READ = f"{BRANCH} SELECT body {ON_BRANCH} ORDER BY e.seq"
+COPY = f"""{BRANCH} INSERT INTO events SELECT :target, e.seq, e.parent, e.type,
+    replace(body, '"thread": "' || :thread || '"', '"thread": "' || :target || '"') {ON_BRANCH}"""
 
 
 class ThreadRow(NamedTuple):
@@ -43,6 +48,21 @@ class Store:
             migrate(self.db, path)
         except (sqlite3.Error, OSError) as error:
             raise Failure(f"Cannot open {path}: {error}.") from error
+        self._waiting = Counter[str]()
+        """Of each thread with a turn that has not ended, how many lines wait for its next step."""
+        self._unrepaired = dict(self.db.execute("SELECT thread, since FROM unfinished").fetchall())
+        for thread in list(self._unrepaired):
+            with suppress(Failure):  # A full disk: reading still works, and opening the thread tries again.
+                self._repair(thread)
+
+    def _repair(self, thread: str) -> None:
+        """Give an end to whatever the death of a core cut off. Nothing is run."""
+        events = self.events_after(thread, self._unrepaired[thread])
+        with self.writing() as db:
+            for event in closing_events(events):
+                self._insert(event)
+            db.execute("DELETE FROM unfinished WHERE thread = ?", (thread,))
+        del self._unrepaired[thread]
 
     @contextmanager
     def writing(self) -> Iterator[sqlite3.Connection]:
@@ -66,27 +86,76 @@ class Store:
         query = "SELECT workspace, title, profile FROM threads WHERE id = ?"
         if not (row := self.db.execute(query, (thread,)).fetchone()):
             raise Failure(f"There is no thread {thread}.", Exit.NOT_FOUND)
+        if thread in self._unrepaired:
+            with suppress(Failure):
+                self._repair(thread)
         return ThreadRow(thread, row[0], row[1], json.loads(row[2]))
 
+    def whole_id(self, start: str) -> str:
+        query = "SELECT id FROM threads WHERE substr(id, 1, ?) = ? LIMIT 2"
+        found = [str(name) for (name,) in self.db.execute(query, (len(start), start.encode(errors="replace").decode()))]
+        if len(found) > 1:
+            raise Failure(f"Several threads start with {start}. Give more of the id.", Exit.USAGE)
+        return found[0] if found else start
+
+    def recent_threads(self, workspace: str, limit: int) -> list[tuple[str, str, float]]:
+        """Ids, titles and times of those that the user spoke in, latest first. Not those that agents delegated."""
+        query = (
+            "SELECT id, title, updated FROM threads WHERE workspace = ? AND title != '' AND NOT archived"
+            " AND json_extract(profile, '$.parent') IS NULL AND json_extract(profile, '$.isolated') IS NULL"
+            " ORDER BY updated DESC LIMIT ?"
+        )
+        return self.db.execute(query, (workspace, limit)).fetchall()
+
     def latest_thread(self, workspace: str) -> str:
-        query = "SELECT id FROM threads WHERE workspace = ? AND title != '' AND NOT archived"
-        if not (row := self.db.execute(f"{query} ORDER BY updated DESC LIMIT 1", (workspace,)).fetchone()):
+        if not (found := self.recent_threads(workspace, 1)):
             raise Failure(f"{workspace} has no thread to continue.", Exit.NOT_FOUND)
-        return str(row[0])
+        return found[0][0]
 
     def append(self, event: Event) -> None:
-        row = (event["thread"], event["seq"], event["parent"], event["type"], json.dumps(event))
+        thread = event["thread"]
+        begins = bool(event["turn"]) and thread not in self._waiting
+        waiting = max(0, self._waiting[thread] + is_waiting(event) - (event["type"] == "message"))
+        ends = event["type"] == "turn_ended" and not waiting
         with self.writing() as db:
-            db.execute("INSERT INTO events VALUES (?,?,?,?,?)", row)
+            self._insert(event)
+            if ends:
+                db.execute("DELETE FROM unfinished WHERE thread = ?", (thread,))
+            elif begins:
+                db.execute("INSERT OR REPLACE INTO unfinished VALUES (?, ?)", (thread, event["seq"] - 1))
             if event["type"] in ("message", "turn_ended"):
-                db.execute("UPDATE threads SET updated = ? WHERE id = ?", (event["time"], event["thread"]))
+                db.execute("UPDATE threads SET updated = ? WHERE id = ?", (event["time"], thread))
+        self._unrepaired.pop(thread, None)
+        if ends:
+            del self._waiting[thread]
+        elif event["turn"]:
+            self._waiting[thread] = waiting
+
+    def _insert(self, event: Event) -> None:
+        row = (event["thread"], event["seq"], event["parent"], event["type"], json.dumps(event))
+        self.db.execute("INSERT INTO events VALUES (?,?,?,?,?)", row)
+
+    def copy_branch(self, source: str, head: int, target: str) -> None:
+        """The events keep their numbers, which others of them refer to."""
+        with self.writing() as db:
+            db.execute(COPY, {"thread": source, "head": head, "limit": -1, "target": target})
+
+    def messages(self, thread: str, limit: int = -1) -> Iterator[Event]:
+        """What was said to the agent, on any branch, latest first."""
+        query = "SELECT body FROM events WHERE thread = ? AND type = 'message' ORDER BY seq DESC LIMIT ?"
+        return (json.loads(body) for (body,) in self.db.execute(query, (thread, limit)).fetchall())
+
+    def request_of(self, thread: str, turn: str) -> str:
+        """The words that began a recent turn."""
+        said = [one["text"] for one in self.messages(thread, 200) if one["turn"] == turn and one["type"] == "message"]
+        return said[-1] if said else ""
 
     def head(self, thread: str) -> int:
         return int(self.db.execute("SELECT max(seq) FROM events WHERE thread = ?", (thread,)).fetchone()[0] or 0)
 
     def branch(self, thread: str, head: int, limit: int = -1) -> list[Event]:
         """The last `limit` events that lead to `head`, oldest first."""
-        rows = self.db.execute(BRANCH, {"thread": thread, "head": head, "limit": limit})
+        rows = self.db.execute(READ, {"thread": thread, "head": head, "limit": limit})
         return [json.loads(body) for (body,) in rows]
 
     def events_after(self, thread: str, seq: int, limit: int = -1) -> list[Event]:
