@@ -14,8 +14,15 @@ def write_private(path: Path, content: bytes) -> None:
     replace(path, content, new_mode=0o600)
 
 
-def replace(path: Path, content: bytes, *, new_mode: int = 0o666) -> None:
-    """Write through symlinks, and keep the file's mode, owner, attributes and other hard links."""
+def spare_beside(path: Path) -> Path:
+    return path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.laintas")
+
+
+def replace(path: Path, content: bytes, *, new_mode: int = 0o666, durable: bool = True) -> None:
+    """Write through symlinks, and keep the file's mode, owner, attributes and other hard links.
+
+    Unless `durable`, it does not wait for the disk: for content that is also kept elsewhere.
+    """
     path = Path(os.path.realpath(path))
     try:
         old = path.stat()
@@ -24,7 +31,7 @@ def replace(path: Path, content: bytes, *, new_mode: int = 0o666) -> None:
     if old:
         # A rename needs no permission on the file itself, and must not get round its being read-only.
         os.close(os.open(path, os.O_WRONLY | os.O_NONBLOCK))
-    spare = path.with_name(f".{path.name[:60]}.{os.urandom(4).hex()}.laintas")
+    spare = spare_beside(path)
     try:
         descriptor = os.open(spare, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600 if old else new_mode)
     except PermissionError:
@@ -36,7 +43,8 @@ def replace(path: Path, content: bytes, *, new_mode: int = 0o666) -> None:
         with open(descriptor, "wb") as file:
             file.write(content)
             file.flush()
-            os.fsync(descriptor)
+            if durable:
+                os.fsync(descriptor)
         if old is None or (old.st_nlink == 1 and _took_identity(spare, path, old)):
             spare.replace(path)
         else:

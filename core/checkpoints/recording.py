@@ -1,0 +1,169 @@
+"""Recording a piece of work so that `/undo` covers it. The gate does this for tool calls; anything else can too:
+
+async with recording(thread, "apply the work of tester", paths):
+    ...
+"""
+
+import asyncio
+import os
+import time
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+from laintas.core.agent.thread import Thread
+from laintas.core.checkpoints.entries import Change, Entry, combined, differences_inside
+from laintas.core.checkpoints.journal import Checkpoint, Kind
+from laintas.core.checkpoints.keeper import HEARTBEAT, Keeper
+from laintas.core.checkpoints.tracking import Claim, Tracker
+from laintas.core.files.text import readable
+from laintas.core.protocol.errors import Failure
+from laintas.core.server.computer import new_id
+
+
+class NoCheckpoint(Failure):
+    pass
+
+
+def keeper_of(thread: Thread) -> Keeper:
+    return thread.workspace.service(Keeper)
+
+
+@asynccontextmanager
+async def recording(
+    thread: Thread,
+    label: str,
+    paths: Iterable[Path] | None = None,
+    *,
+    root: Path | None = None,
+    kind: Kind = "step",
+    required: bool = False,
+    claim: Claim | None = None,
+    scanned: bool = False,
+) -> AsyncIterator[Checkpoint]:
+    """What the block changes becomes a step of the thread's running turn, or else a turn of its own.
+
+    Give the absolute `paths` that it will change where they are known, in or outside the root; otherwise all that
+    changes under `root` (the thread's, by default) meanwhile counts. Where no checkpoint can be taken the block
+    still runs, unless one is `required`. `scanned` says that the root was scanned a moment ago.
+    """
+    keeper, root, label = keeper_of(thread), root or thread.root, readable(label)
+    turn = thread.turn.id if thread.turn and kind == "step" else new_id()
+    checkpoint = Checkpoint(None, str(thread.workspace.root), str(root), thread.id, turn, kind, "", "", time.time())
+    checkpoint.label, checkpoint.open = " ".join(label[:400].split())[:200], True
+    claim = claim or Claim(label.encode(), None if paths is None else _with_new_parents(paths))
+    await recovered(keeper)
+    keeper.busy += 1
+    keeper.grown = True
+    try:
+        try:
+            whole = scanned or not await keeper.probe(root)
+            if claim.paths is None and not whole:
+                raise Failure(keeper.problem or f"{root} is not a project")
+            await keeper.run(root, lambda tracker: _open(tracker, claim, checkpoint, whole))
+            keeper.journal.save(checkpoint)
+            keeper.beat()
+        except Failure as failure:
+            if required:
+                raise NoCheckpoint(f"No checkpoint can be taken: {str(failure).rstrip('.')}.") from failure
+            checkpoint.beyond = f"what `{checkpoint.label}` changed: no checkpoint could be taken ({failure})"
+        yield checkpoint
+    finally:
+        await asyncio.shield(thread.computer.spawn(_close(keeper, claim, checkpoint, required)))
+
+
+def _with_new_parents(paths: Iterable[Path]) -> dict[bytes, bool]:
+    found = {}
+    for path in paths:
+        found |= {os.fsencode(parent): False for parent in path.parents if not os.path.lexists(parent)}
+        found[os.fsencode(path)] = True
+    return found
+
+
+def _open(tracker: Tracker, claim: Claim, checkpoint: Checkpoint, whole: bool) -> None:
+    if whole and tracker.top and tracker.top.own:
+        checkpoint.sha = tracker.objects.commit(tracker.top.own.oid, checkpoint.label)
+    tracker.open(claim)
+    if claim.paths is not None:
+        earlier = [Change(path, entry, None, named=claim.paths[path]) for path, entry in claim.before.items()]
+        checkpoint.changes = tracker.objects.put_changes(earlier)
+
+
+async def _close(keeper: Keeper, claim: Claim, checkpoint: Checkpoint, required: bool) -> None:
+    def finish(tracker: Tracker) -> None:
+        if claim in tracker.claims:
+            tracker.close(claim)
+            _conclude(tracker, checkpoint, claim.changes)
+
+    try:
+        await keeper.run(Path(checkpoint.root), finish)
+    except Failure as failure:
+        checkpoint.changes = ""
+        checkpoint.beyond = checkpoint.beyond or f"what `{checkpoint.label}` changed: it was not recorded ({failure})"
+    finally:
+        keeper.busy -= 1
+    if checkpoint.id or not required:
+        _file(keeper, checkpoint)
+
+
+def _conclude(tracker: Tracker, checkpoint: Checkpoint, changes: list[Change]) -> None:
+    changes = combined(changes)
+    checkpoint.changes = tracker.objects.put_changes(changes) if changes else ""
+    checkpoint.files = sum(not is_housekeeping(tracker, change) for change in changes)
+
+
+def is_housekeeping(tracker: Tracker, change: Change) -> bool:
+    """Whether git only refreshed a nested repository's own files, as `git status` does."""
+    if not (change.is_repository and change.old and change.new and change.old.is_tree and change.new.is_tree):
+        return False
+    old, new = tracker.tree(change.old.oid), tracker.tree(change.new.oid)
+    return all(old.get(name) == new.get(name) for name in (b"HEAD", b"logs", b"refs"))
+
+
+def _file(keeper: Keeper, checkpoint: Checkpoint) -> None:
+    checkpoint.open = False
+    with suppress(Failure):  # On a full disk it stays open, and the next core completes it.
+        if checkpoint.kind != "step" or checkpoint.changes or checkpoint.beyond:
+            keeper.journal.save(checkpoint)
+        else:
+            keeper.journal.remove([checkpoint])
+
+
+def root_tree(tracker: Tracker, sha: str) -> Entry:
+    commit = tracker.objects.get(bytes.fromhex(sha))
+    return Entry(0o40000, 0, 0, bytes.fromhex(commit[5:45].decode()))
+
+
+async def recovered(keeper: Keeper) -> None:
+    """Wait until the checkpoints that a dead core left open are complete."""
+    keeper.recovery = keeper.recovery or keeper.computer.spawn(_recover(keeper))
+    await asyncio.shield(keeper.recovery)
+
+
+async def _recover(keeper: Keeper) -> None:
+    for checkpoint in keeper.journal.unfinished():
+
+        def complete(tracker: Tracker, checkpoint: Checkpoint = checkpoint) -> None:
+            if checkpoint.changes:
+                earlier = tracker.objects.changes(checkpoint.changes)
+                changes = tracker.since(
+                    {one.path: one.old for one in earlier}, {one.path: one.named for one in earlier}
+                )
+            else:
+                before = root_tree(tracker, checkpoint.sha)
+                changes = list(differences_inside(tracker.root, before, tracker.scan(), tracker.tree))
+            death = max(_changed_at(os.fsencode(keeper.folder / "alive")), checkpoint.time) + 2 * HEARTBEAT
+            _conclude(tracker, checkpoint, [one._replace(doubtful=_changed_at(one.path) > death) for one in changes])
+
+        try:
+            await keeper.run(Path(checkpoint.root), complete)
+        except Failure as failure:
+            checkpoint.changes, checkpoint.beyond = "", f"what `{checkpoint.label}` changed: {failure}"
+        _file(keeper, checkpoint)
+
+
+def _changed_at(path: bytes) -> float:
+    """For what is gone, when its folder last changed."""
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    return os.lstat(path).st_ctime

@@ -1,0 +1,146 @@
+"""Putting files back."""
+
+import errno
+import os
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from laintas.core.checkpoints import omissions
+from laintas.core.checkpoints.entries import Change, Entry
+from laintas.core.checkpoints.planning import parts_of
+from laintas.core.checkpoints.tracking import Tracker
+from laintas.core.files import privileged, writing
+
+
+@dataclass
+class Restored:
+    kept: dict[bytes, str] = field(default_factory=dict)
+    """What was left alone on purpose, and why."""
+    failed: dict[bytes, str] = field(default_factory=dict)
+    for_root: list[tuple[Change, bytes | None]] = field(default_factory=list)
+    """What only sudo can put back, with the bytes to write."""
+
+
+def verify(tracker: Tracker, changes: list[Change]) -> None:
+    """Fail unless both sides can be read back: the earlier for this undo, and the present for its undoing."""
+    sides = {one for change in changes for part in parts_of(tracker, change) for one in (part.old, part.new)}
+    for oid in {one.oid for one in sides if one and not one.is_folder}:
+        tracker.objects.get(oid)
+
+
+class Restoring:
+    def __init__(self, tracker: Tracker, since: float) -> None:
+        self._tracker = tracker
+        self._since = since
+        self._real: set[bytes] = set()
+        self.result = Restored()
+
+    def run(self, changes: list[Change], moves: list[tuple[bytes, bytes]]) -> Restored:
+        """Each file is whole at every moment, and one that fails does not stop the rest."""
+        parts = sorted((part for one in changes for part in parts_of(self._tracker, one)), key=lambda one: one.path)
+        folders = [one for one in parts if one.old and one.old.is_folder]
+        for change in parts:
+            if change.new and change.new.is_folder and change.new.mode & 0o700 != 0o700:
+                with suppress(OSError):
+                    os.chmod(change.path, stat.S_IMODE(change.new.mode) | 0o700)
+        for change in parts:
+            if change.new and not change.new.is_folder and (not change.old or change.old.is_folder):
+                with self._trying(change):
+                    os.unlink(self._checked(change.path))
+        for change in folders:
+            with self._trying(change):
+                os.makedirs(self._checked(change.path), 0o700, exist_ok=True)
+        for source, target in moves:
+            with self._trying(Change(source, None, None)):
+                os.makedirs(os.path.dirname(self._checked(target)), exist_ok=True)
+                os.rename(self._checked(source), target)
+        for change in reversed(parts):
+            if change.new and change.new.is_folder and not (change.old and change.old.is_folder):
+                with self._trying(change):
+                    _remove_folder(self._checked(change.path))
+        for change in parts:
+            if change.old and not change.old.is_folder and change.path not in self.result.kept:
+                with self._trying(change):
+                    self._write(change, change.old)
+        for change in reversed(folders):
+            if change.old and change.path not in self.result.failed:
+                with self._trying(change):
+                    _give_identity(change.path, change.old)
+        return self.result
+
+    @contextmanager
+    def _trying(self, change: Change) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            if isinstance(error, PermissionError) and _is_for_root(change):
+                content = self._tracker.objects.get(change.old.oid) if change.old else None
+                self.result.for_root.append((change, content))
+            elif error.errno == errno.ENOTEMPTY:
+                self.result.kept[change.path] = "it holds other files"
+            else:
+                self.result.failed[change.path] = error.strerror or str(error)
+
+    def _checked(self, path: bytes) -> bytes:
+        """A folder on the way may have become a symlink, and must not lead the undo somewhere else."""
+        if (folder := os.path.dirname(path)) not in self._real:
+            if os.path.realpath(folder) != folder:
+                raise OSError(errno.ELOOP, "a folder above it is now a symlink")
+            self._real.add(folder)
+        return path
+
+    def _write(self, change: Change, wanted: Entry) -> None:
+        path, now = Path(os.fsdecode(self._checked(change.path))), change.new
+        if not (now and now.oid == wanted.oid and stat.S_IFMT(now.mode) == stat.S_IFMT(wanted.mode)):
+            content = self._tracker.objects.get(wanted.oid)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if now and stat.S_ISREG(now.mode) and stat.S_ISREG(wanted.mode) and self._was_rewritten(path):
+                writing.replace(path, content, durable=False)
+            else:
+                _put_in_place(path, content, wanted)
+        _give_identity(change.path, wanted)
+
+    def _was_rewritten(self, path: Path) -> bool:
+        """If so its other links changed with it, and go back with it. If `ln -f` put it there, they must not."""
+        facts = path.stat()
+        mine = facts.st_uid == os.geteuid()
+        return (facts.st_nlink == 1 or facts.st_mtime >= self._since - 0.02) and (os.access(path, os.W_OK) or not mine)
+
+
+def _is_for_root(change: Change) -> bool:
+    """Only what a file tool changed through sudo: never what merely turned up in a folder that a command can write."""
+    plain = change.old is None or stat.S_ISREG(change.old.mode)
+    return change.named and plain and privileged.needs_root(Path(os.fsdecode(change.path)))
+
+
+def _put_in_place(path: Path, content: bytes, wanted: Entry) -> None:
+    spare = writing.spare_beside(path)
+    try:
+        if stat.S_ISLNK(wanted.mode):
+            os.symlink(content, spare)
+        else:
+            with open(os.open(spare, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+                file.write(content)
+        spare.replace(path)
+    finally:
+        spare.unlink(missing_ok=True)
+
+
+def _give_identity(path: bytes, wanted: Entry) -> None:
+    facts = os.lstat(path)
+    if (facts.st_uid, facts.st_gid) != (wanted.uid, wanted.gid):
+        with suppress(PermissionError):  # Only root can give a file away.
+            os.lchown(path, wanted.uid, wanted.gid)
+    if not stat.S_ISLNK(facts.st_mode) and os.lstat(path).st_mode != wanted.mode:
+        os.chmod(path, stat.S_IMODE(wanted.mode))
+
+
+def _remove_folder(path: bytes) -> None:
+    if omissions.CACHES.issuperset(names := os.listdir(path)):
+        for name in names:
+            shutil.rmtree(b"%s/%s" % (path, name))
+    os.rmdir(path)

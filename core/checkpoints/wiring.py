@@ -1,0 +1,94 @@
+"""Checkpoints in the gate, in turns and in the status bar. The work is imported when a turn first needs it."""
+
+from __future__ import annotations
+
+import importlib
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING
+
+from laintas.core import seams
+from laintas.core.gate import stages
+
+if TYPE_CHECKING:
+    from laintas.core.agent.turn import Turn
+    from laintas.core.checkpoints.keeper import Keeper
+    from laintas.core.gate.step import Step
+    from laintas.core.protocol.events import Card
+    from laintas.core.protocol.views import Tone
+    from laintas.core.protocol.window import Badge
+    from laintas.core.server.computer import Computer
+    from laintas.core.server.window import Window
+    from laintas.core.server.workspace import Workspace
+    from laintas.core.terminal.launcher import Launch
+    from laintas.policy.decision import Decision
+
+
+def _keeper(workspace: Workspace) -> Keeper | None:
+    """If it has been needed."""
+    kind = getattr(sys.modules.get("laintas.core.checkpoints.keeper"), "Keeper", None)
+    return workspace.services.get(kind)
+
+
+@seams.warming.add
+def load_checkpoints() -> None:
+    importlib.import_module("laintas.core.checkpoints.guarding")
+
+
+@seams.turn_started.add
+async def begin_first_checkpoint(turn: Turn) -> None:
+    from laintas.core.checkpoints import guarding
+
+    guarding.prepare(turn)
+
+
+@stages.cautions.add
+async def ask_if_unprotected(step: Step) -> Decision | None:
+    from laintas.core.checkpoints.guarding import Guard
+
+    return await step.service(Guard).caution()
+
+
+@stages.card.add
+async def say_what_cannot_be_restored(step: Step, card: Card) -> None:
+    from laintas.core.checkpoints.guarding import Guard
+
+    card["notes"] = card.get("notes", []) + await step.service(Guard).warnings()
+
+
+@stages.around_run.add
+def record_changes(step: Step) -> AbstractAsyncContextManager[None]:
+    from laintas.core.checkpoints.guarding import Guard
+
+    return step.service(Guard).around_run()
+
+
+async def note_confinement(launch: Launch) -> None:
+    from laintas.core.checkpoints.guarding import Guard
+
+    launch.step.service(Guard).confined = bool(launch.wrapper)
+
+
+seams.before_launch.add(note_confinement, order=99)
+
+
+@seams.turn_ended.add
+async def keep_to_budget(turn: Turn) -> None:
+    if (keeper := _keeper(turn.thread.workspace)) and keeper.grown:
+        from laintas.core.checkpoints import pruning
+
+        turn.computer.spawn(pruning.tidy(keeper))
+
+
+@seams.badges.add
+def progress(window: Window) -> Iterator[Badge]:
+    if (keeper := _keeper(window.workspace)) and (keeper.progress or keeper.problem):
+        tone: Tone = "muted" if keeper.progress else "warn"
+        yield {"place": "bar", "order": 70, "text": keeper.progress or "no checkpoints", "tone": tone}
+
+
+@seams.core_stopping.add
+async def close_stores(computer: Computer) -> None:
+    for keeper in filter(None, map(_keeper, list(computer.workspaces.values()))):
+        await keeper.close()
