@@ -1,0 +1,45 @@
+"""Compaction in a turn, and its meter in the status bar."""
+
+from collections.abc import Iterator
+
+from laintas.core import seams
+from laintas.core.agent.turn import Turn
+from laintas.core.compaction.compactor import START, WAIT, Compactor
+from laintas.core.models.interface import ContextOverflow
+from laintas.core.protocol.views import Tone
+from laintas.core.protocol.window import Badge
+from laintas.core.server.window import Window
+
+
+async def make_room(turn: Turn) -> None:
+    await turn.thread.service(Compactor).before_request(turn)
+
+
+seams.before_request.add(make_room, order=20)
+
+
+@seams.request_failed.add
+async def compact_on_overflow(turn: Turn, error: Exception) -> bool:
+    return isinstance(error, ContextOverflow) and await turn.thread.service(Compactor).after_overflow(turn)
+
+
+@seams.after_step.add
+async def measure_step(turn: Turn) -> None:
+    turn.thread.service(Compactor).after_reply()
+
+
+@seams.turn_ended.add
+async def measure_turn(turn: Turn) -> None:
+    if turn.steps:
+        compactor = turn.thread.service(Compactor)
+        compactor.after_reply()
+        compactor.after_turn(turn)
+
+
+@seams.badges.add
+def context_meter(window: Window) -> Iterator[Badge]:
+    compactor = window.thread.service(Compactor)
+    if share := compactor.meter.share:
+        tone: Tone = "bad" if share >= WAIT else "warn" if share >= START else "muted"
+        text = f"{max(share, 0.01):.0%} context" + " · compacting" * compactor.running
+        yield {"place": "bar", "order": 60, "text": text, "tone": tone}
