@@ -1,0 +1,1 @@
+"""What the model is told at every turn: project instructions, memories and rules. They grant nothing."""
