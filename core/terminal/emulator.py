@@ -1,125 +1,155 @@
-"""Bytes in, a screen out."""
+"""Bytes in, a screen out.
 
-import copy
+Most output is simple: lines of text with colours, which affect nothing beyond themselves. Such output waits
+undrawn until someone looks at the screen or something else arrives. Then only its last screenful is drawn, and the
+lines before that go to the scrollback as they came.
+"""
+
 import re
 from collections.abc import Callable
-from itertools import groupby
-from typing import Any
 
-import pyte
+from laintas.core.terminal import osc, pens, reflow, sequences
+from laintas.core.terminal.history import History
+from laintas.core.terminal.screen import Screen
 
-from laintas.core.protocol.terminal import Run
-
-ALTERNATE_SCREEN = 1049
-# pyte reads one digit of an OSC's number, and prints parts of sequences that it does not know.
-FOREIGN = re.compile(rb"\x1b\](.*?)(?:\x07|\x1b\\)|\x1b[P_^].*?\x1b\\|\x1b\[(?:[<=>][\d;]*[a-z]|\?\d*[mu]|\d* q)", re.S)
-UNFINISHED = re.compile(rb"\x1b(?:[]P_^][^\x07\x1b]{0,65536}\x1b?|\[[<=>?\d; ]{0,32})?\Z")
-ATTRIBUTES = {"bold": "b", "italics": "i", "underscore": "u", "strikethrough": "s", "reverse": "r"}
-
-
-class Screen(pyte.Screen):
-    def __init__(self, columns: int, lines: int, reply: Callable[[str], None]) -> None:
-        super().__init__(columns, lines)
-        self.reply = reply
-        self.scrolled = 0
-        self.main: Any = None
-
-    def write_process_input(self, data: str) -> None:
-        self.reply(data)
-
-    def index(self) -> None:
-        self.scrolled += self.cursor.y == self.lines - 1
-        super().index()
-
-    def set_mode(self, *modes: int, **kwargs: Any) -> None:
-        if ALTERNATE_SCREEN in modes and self.main is None:
-            self.main = dict(self.buffer), copy.copy(self.cursor)
-            self.buffer.clear()
-            self.dirty.update(range(self.lines))
-        super().set_mode(*modes, **kwargs)
-
-    def reset_mode(self, *modes: int, **kwargs: Any) -> None:
-        if ALTERNATE_SCREEN in modes and self.main is not None:
-            self.buffer.clear()
-            self.buffer.update(self.main[0])
-            self.cursor, self.main = self.main[1], None
-            self.dirty.update(range(self.lines))
-        super().reset_mode(*modes, **kwargs)
+PIECE = 2**13
+MOST_WAITING = 3 * 2**14
+LONGEST_STRING = 2**20
+STRING_START = re.compile(rb"\x1b[]P_^Xk]")
+STRING_END = re.compile(rb"[\a\x1b\x18\x1a]")
+ODD_ESCAPE = re.compile(rb"\x1b(?!\[[0-9;:]{0,256}+[mK]|\(B)")
+BARE_LINE_FEED = re.compile(rb"\n(?<!\r\n)")
+ODD_CONTROLS = b"\a\v\f\x0e\x0f"
+CUT_CHARACTER = re.compile(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z")
 
 
 class Emulator:
-    def __init__(self, size: tuple[int, int], reply: Callable[[str], None]) -> None:
-        self.screen = Screen(*size, reply)
+    def __init__(self, size: tuple[int, int], reply: Callable[[str], None], scrollback: int = 100_000) -> None:
+        self.live = Screen(*size, History(scrollback))
+        """Its modes and size are up to date. For its text and cursor, use `screen`."""
+        self.live.reply = reply
+        self.colours = osc.DEFAULT_COLOURS
         self.on_osc: Callable[[bytes], None] = lambda _: None
         self.on_output: Callable[[bytes], None] = lambda _: None
         """Called with the bytes between OSC sequences, so that both arrive in order."""
-        self._stream = pyte.ByteStream(self.screen)
-        self._held = b""
+        self.on_clipboard: Callable[[str], None] = lambda _: None
+        self._cut = b""
+        """The start of a character or sequence whose end has not come yet."""
+        self._string: bytearray | None = None
+        self._waiting = bytearray()
 
-    def feed(self, data: bytes) -> None:
-        data, self._held = self._held + data, b""
-        if unfinished := UNFINISHED.search(data):
-            data, self._held = data[: unfinished.start()], unfinished[0]
-        done = 0
-        for match in FOREIGN.finditer(data):
-            self._draw(data[done : match.start()])
-            done = match.end()
-            if match[1] is not None:
-                self.on_osc(match[1])
-        self._draw(data[done:])
-
-    def _draw(self, data: bytes) -> None:
-        self.on_output(data)
-        try:
-            self._stream.feed(data)
-        except (
-            TypeError,
-            ValueError,
-            IndexError,
-        ):  # pyte's handlers reject parameters that they do not expect.
-            self._stream = pyte.ByteStream(self.screen)
-
-    def resize(self, size: tuple[int, int]) -> None:
-        screen = self.screen
-        x, y, spare = screen.cursor.x, screen.cursor.y, max(0, screen.cursor.y + 1 - size[1])
-        kept = {row - spare: line for row, line in screen.buffer.items() if spare <= row < spare + size[1]}
-        screen.resize(size[1], size[0])
-        screen.buffer.clear()
-        screen.buffer.update(kept)
-        screen.scrolled += spare
-        screen.cursor.x, screen.cursor.y = min(x, size[0] - 1), y - spare
+    @property
+    def screen(self) -> Screen:
+        if self._waiting:
+            self._skip()
+            self._draw_waiting()
+        return self.live
 
     @property
     def size(self) -> tuple[int, int]:
-        return self.screen.columns, self.screen.lines
+        return self.live.columns, self.live.lines
 
     @property
     def modes(self) -> list[int]:
-        return sorted(mode >> 5 for mode in self.screen.mode if mode >= 32)
+        return sorted(mode >> 5 for mode in self.live.mode if mode >= 32)
 
-    @property
-    def position(self) -> tuple[int, int]:
-        """The cursor's line, counted from the first ever shown, and its column."""
-        return self.screen.scrolled + self.screen.cursor.y, self.screen.cursor.x
-
-    def text_from(self, start: tuple[int, int]) -> str:
-        """From an earlier `position` to the end of the cursor's line."""
-        screen, text = self.screen, ""
-        for y in range(max(0, start[0] - screen.scrolled), screen.cursor.y + 1):
-            first = start[1] if y == start[0] - screen.scrolled else 0
-            line = "".join(screen.buffer[y][x].data for x in range(first, screen.columns))
-            text += line.rstrip() + "\n" if line.endswith(" ") else line
-        return text.rstrip()
-
-    def row(self, y: int) -> list[Run]:
-        line = self.screen.buffer[y]
-        runs: list[Run] = []
-        for _, same in groupby((line[x] for x in range(self.screen.columns)), lambda cell: cell[1:]):
-            cells = list(same)
-            letters = "".join(letter for name, letter in ATTRIBUTES.items() if getattr(cells[0], name))
-            runs.append(("".join(cell.data for cell in cells), (cells[0].fg, cells[0].bg, letters)))
-        return runs
+    def resize(self, size: tuple[int, int]) -> None:
+        reflow.resize(self.screen, *size)
 
     def text(self) -> str:
-        rows = ("".join(text for text, _ in self.row(y)).rstrip() for y in range(self.screen.lines))
-        return "\n".join(rows).rstrip()
+        return "\n".join(self.screen.display).rstrip()
+
+    def feed(self, data: bytes) -> None:
+        for start in range(0, len(data), PIECE):
+            self._feed(self._whole(self._cut + data[start : start + PIECE]))
+
+    def _whole(self, data: bytes) -> bytes:
+        escape = data.rfind(b"\x1b", -270)
+        cut = sequences.UNFINISHED.match(data, escape) if escape >= 0 else None
+        if not cut and data[-1] > 127:
+            cut = CUT_CHARACTER.search(data, max(0, len(data) - 3))
+        self._cut = cut[0] if cut else b""
+        return data[: cut.start()] if cut else data
+
+    def _feed(self, data: bytes) -> None:
+        at = 0
+        while at < len(data):
+            if self._string is not None:
+                at = self._read_string(self._string, data, at)
+                continue
+            start, end = at, len(data)
+            if self.live.streaming and not self.live.own_tabs:
+                at = self._simple_until(data, at)
+                self._wait(data[start:at])
+                # Odd output comes in clusters, so looking for more simple output resumes a little further on.
+                end = data.find(b"\n", at + 64) + 1 or end
+            string = STRING_START.search(data, at, end) if at < end else None
+            end = string.start() if string else end
+            if at < end:
+                sequences.run(self.screen, data, at, end)
+            self.on_output(data[start:end])
+            at = string.end() if string else end
+            if string:
+                self._string = bytearray(string[0][1:])
+
+    def _simple_until(self, data: bytes, start: int) -> int:
+        end = len(data)
+        if data.find(0x1B, start) >= 0 and (odd := ODD_ESCAPE.search(data, start)):
+            end = odd.start()
+        for control in ODD_CONTROLS:
+            if (found := data.find(control, start, end)) >= 0:
+                end = found
+        split = start == 0 and data[0] == 10 and self._waiting.endswith(b"\r")
+        odd = BARE_LINE_FEED.search(data, start + split, end)
+        return odd.start() if odd else end
+
+    def _wait(self, simple: bytes) -> None:
+        self._waiting += simple
+        if len(self._waiting) > MOST_WAITING:
+            self._skip()
+            if len(self._waiting) > MOST_WAITING // 2:
+                self._draw_waiting()
+
+    def _draw_waiting(self) -> None:
+        output = bytes(self._waiting)
+        self._waiting.clear()
+        sequences.run(self.live, output, 0, len(output))
+
+    def _skip(self) -> None:
+        """Move to the scrollback the waiting lines that would only pass over the screen."""
+        screen, waiting = self.live, self._waiting
+        start, end = 0, len(waiting)
+        for _ in range(screen.lines):
+            if (end := waiting.rfind(10, 0, end)) < 0:
+                return
+        output, end = bytes(waiting), end + 1
+        while start < end and not self._on_fresh_line():
+            start, line = output.index(10, start) + 1, start
+            sequences.run(screen, output, line, start)
+        if start < end:
+            screen.retire_rows()
+            skipped = output[start:end]
+            screen.history.push_skipped(skipped, screen.pen, screen.columns)
+            screen.pen, screen.last = pens.after(screen.pen, skipped, len(skipped)), ""
+        del waiting[:end]
+
+    def _on_fresh_line(self) -> bool:
+        screen, y = self.live, self.live.cursor.y
+        continued = screen.rows[y - 1].wrapped if y else screen.history.open
+        return not screen.cursor.x and not continued and screen.blank_below
+
+    def _read_string(self, string: bytearray, data: bytes, start: int) -> int:
+        ending = STRING_END.search(data, start)
+        end = ending.start() if ending else len(data)
+        if len(string) <= LONGEST_STRING:
+            string += data[start:end]
+        if ending is None:
+            return end
+        self._string = None
+        if string[0] == ord("]") and len(string) <= LONGEST_STRING and ending[0] in b"\a\x1b":
+            command = bytes(string[1:])
+            if not command.startswith((b"0;", b"2;")):
+                _ = self.screen  # What came before it is drawn first.
+            osc.obey(self.live, command, "\a" if ending[0] == b"\a" else "\x1b\\", self.colours, self.on_clipboard)
+            self.on_osc(command)
+        return end + (ending[0] != b"\x1b")

@@ -1,0 +1,92 @@
+"""Reading the scrollback and the screen as one text. A place is a line's number and a row within that line."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+
+from laintas.core.protocol.terminal import Place
+from laintas.core.terminal import reflow
+from laintas.core.terminal.capture import plain
+from laintas.core.terminal.history import Drawn, Skipped
+from laintas.core.terminal.line import PEN_END, PEN_START, Line
+from laintas.core.terminal.screen import Screen
+
+PENS = re.compile(f"{PEN_START}[^{PEN_END}]*{PEN_END}")
+
+
+def places(screen: Screen) -> list[Place]:
+    """Of the screen's rows."""
+    number, row, found = screen.history.total, 0 if screen.alternate else len(screen.history.open), []
+    for line in screen.rows:
+        found.append((number, row))
+        number, row = (number, row + 1) if line.wrapped else (number + 1, 0)
+    return found
+
+
+def position(screen: Screen) -> tuple[int, int]:
+    """The cursor's line and how many cells into it the cursor is. Scrolling and resizing change neither."""
+    number, cells = screen.history.total, screen.history.open_cells
+    for line in screen.rows[: screen.cursor.y]:
+        number, cells = (number, cells + len(line.pens)) if line.wrapped else (number + 1, 0)
+    return number, cells + screen.cursor.x
+
+
+def _stored_rows(screen: Screen, number: int) -> list[Line]:
+    history = screen.history
+    if number < history.total:
+        return reflow.laid_out(reflow.stored_line(history, number), screen.columns)
+    rows = [reflow.laid_out(packed, screen.columns)[0] for packed in history.open]
+    for row in rows:
+        row.wrapped = True
+    return rows
+
+
+def rows_from(screen: Screen, start: Place) -> Iterator[tuple[Place, Line]]:
+    history = screen.history
+    if not screen.alternate:
+        for number in range(max(start[0], history.first), history.total + 1):
+            for index, row in enumerate(_stored_rows(screen, number)):
+                if (number, index) >= start:
+                    yield (number, index), row
+    yield from (pair for pair in zip(places(screen), screen.rows, strict=True) if pair[0] >= start)
+
+
+def moved(screen: Screen, start: Place, by: int) -> Place:
+    """The place so many rows further down, or up if negative, as far as there are rows."""
+    if by >= 0:
+        return max((place for place, _ in islice(rows_from(screen, start), by + 1)), default=start)
+    number, index = max(start, (screen.history.first, 0))
+    index += by
+    while index < 0 and number > screen.history.first:
+        number -= 1
+        index += len(_stored_rows(screen, number))
+    return number, max(index, 0)
+
+
+def between(screen: Screen, start: tuple[int, ...], end: tuple[int, ...]) -> str:
+    """The text from one cell to just before another, each given as a place and a column."""
+    text = []
+    for place, row in rows_from(screen, (start[0], start[1])):
+        if place > end[:2]:
+            break
+        piece = row.text(start[2] if place == start[:2] else 0, end[2] if place == end[:2] else None)
+        text.append(piece if row.wrapped else piece.rstrip(" ") + "\n")
+    return "".join(text).removesuffix("\n")
+
+
+def _block_lines(block: Drawn | Skipped) -> list[str]:
+    return (PENS.sub("", "\n".join(block.lines)) if isinstance(block, Drawn) else plain(block.output)[:-1]).split("\n")
+
+
+def pages(screen: Screen, first: int, *, backwards: bool = False) -> Iterator[tuple[int, list[str]]]:
+    """The plain lines from number `first` on, a few hundred at a time, each lot with the number of its first."""
+    history = screen.history
+    opened = "" if screen.alternate else PENS.sub("", "".join(history.open))
+    shown = opened + "".join(row.text() + "\n" * (not row.wrapped) for row in screen.rows)
+    first, top = max(first, history.first), history.total
+    sources: list[Drawn | Skipped | None] = [] if screen.alternate else [*history.blocks]
+    sources = [*(block for block in sources if block and block.first + block.count > first), None]
+    for block in reversed(sources) if backwards else sources:
+        number, lines = (block.first, _block_lines(block)) if block else (top, shown.removesuffix("\n").split("\n"))
+        skipped = 0 if screen.alternate else max(0, first - number)
+        yield number + skipped, lines[skipped:]
