@@ -2,96 +2,217 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
+from rich.cells import cell_len
+from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.geometry import Region
+from textual.message import Message
 from textual.strip import Strip
 
 from laintas.themes.palettes import Palette
-from laintas.widgets import terminal_keys
-from laintas.widgets.drawing.rows import BLANK, strip
+from laintas.widgets import terminal_keys as keys
 from laintas.widgets.lines import LineView, Place
 
 if TYPE_CHECKING:
     from laintas.core.protocol.terminal import Frame, Run
 
-NAMES = ["black", "red", "green", "brown", "blue", "magenta", "cyan", "white"]
-NUMBERS = {name: number for number, name in enumerate(NAMES + [f"bright{name}" for name in NAMES])}
-APPLICATION_CURSOR = 1
-
-
-@lru_cache(4096)
-def _style(palette: Palette, foreground: str, background: str, letters: str) -> Style:
-    def colour(name: str) -> str | None:
-        if palette.mono or name == "default":
-            return None
-        return palette.ansi[NUMBERS[name]] if name in NUMBERS else f"#{name}" if len(name) == 6 else None
-
-    return Style(
-        color=colour(foreground),
-        bgcolor=colour(background),
-        bold="b" in letters,
-        italic="i" in letters,
-        underline="u" in letters,
-        strike="s" in letters,
-        reverse="r" in letters or (palette.mono and background != "default"),
+ATTRIBUTES = dict(
+    zip(
+        "bdiukrcso",
+        ("bold", "dim", "italic", "underline", "blink", "reverse", "conceal", "strike", "overline"),
+        strict=True,
     )
+)
+WORD = re.compile(r"""[^\s"'`()<>\[\]{}|,;]+""")
+
+
+@lru_cache(8192)
+def _style(palette: Palette, pen: str) -> Style:
+    foreground, background, letters, link = (pen or ",,,").split(",", 3)
+
+    def colour(name: str, default: str) -> str:
+        if palette.mono or not name:
+            return default
+        return name if name[0] == "#" else palette.ansi[int(name)] if int(name) < 16 else f"color({name})"
+
+    flags: dict[str, Any] = {ATTRIBUTES[letter]: True for letter in letters + "r" * (palette.mono and bool(background))}
+    colours = colour(foreground, palette.foreground), colour(background, palette.background)
+    return Style(color=colours[0], bgcolor=colours[1], link=link or None, **flags)
+
+
+def _restyled(line: Strip, start: int, end: int, style: Style) -> Strip:
+    marked = Strip([Segment(text, (own or Style()) + style) for text, own, _ in line.crop(start, end)])
+    return line.crop(0, start) + marked + line.crop(end)
 
 
 class TerminalPane(LineView, can_focus=True):
     DEFAULT_CSS = "TerminalPane { height: 1fr; }"
 
+    class Selected(Message):
+        """From one cell to just before another. The core has the text, some of which may have scrolled away."""
+
+        def __init__(self, terminal: str, start: tuple[int, ...], end: tuple[int, ...]) -> None:
+            super().__init__()
+            self.terminal, self.start, self.end = terminal, start, end
+
     def __init__(self, send: Callable[..., Any]) -> None:
         super().__init__()
         self.terminal = ""
+        self.facts: Frame = {"id": "", "rows": [], "cursor": None}
+        """The latest of everything that frames tell."""
         self._send = send
         self._rows: dict[int, list[Run]] = {}
-        self._cursor: tuple[int, int] | None = None
-        self._modes: list[int] = []
+        self._sought: tuple[str, int | None] = "", None
+        self._watching: tuple[int, ...] = ()
 
-    def watch_terminal_by_id(self, terminal: str) -> None:
-        if terminal != self.terminal:
-            if self.terminal:
-                self._send("terminal.unwatch", id=self.terminal)
-            self.terminal = terminal
-            self.on_resize()
+    @property
+    def modes(self) -> list[int]:
+        return self.facts.get("modes", [])
+
+    @property
+    def full_screen(self) -> bool:
+        return keys.ALTERNATE_SCREEN in self.modes
+
+    def show_terminal(self, terminal: str) -> None:
+        """By its id, or none."""
+        if terminal == self.terminal:
+            return
+        if self.has_focus:
+            self.on_blur()
+        if self.terminal:
+            self._send("terminal.unwatch", id=self.terminal)
+        self.terminal, self._watching, self._rows = terminal, (), {}
+        self.facts = {"id": terminal, "rows": [], "cursor": None}
+        self.clear_marked()
+        self.on_resize()
 
     def on_resize(self) -> None:
-        if self.terminal and self.size.area:
-            self._send("terminal.watch", id=self.terminal, size=tuple(self.size))
+        if self.terminal and self.size.area and self._watching != tuple(self.size):
+            self._watching = tuple(self.size)
+            self._send("terminal.watch", id=self.terminal, size=self._watching)
 
     def draw(self, frame: Frame) -> None:
-        changed = {y for y, _ in frame["rows"]} | {at[1] for at in (self._cursor, frame["cursor"]) if at}
+        changed, cursor = {y for y, _ in frame["rows"]}, self.facts["cursor"]
+        if not self.has_focus and cursor != frame["cursor"]:
+            changed.update(at[1] for at in (cursor, frame["cursor"]) if at)
+        if "size" in frame:
+            self._rows = {y: runs for y, runs in self._rows.items() if y < frame["size"][1]}
         self._rows.update(frame["rows"])
-        self._cursor, self._modes = frame["cursor"], frame["modes"]
-        if changed:
+        self.facts.update(frame)
+        if "size" in frame or len(changed) > self.size.height // 2 or ("places" in frame and self._marks):
+            self.refresh()
+        elif changed:
             self.refresh(*(Region(0, y, self.size.width, 1) for y in changed))
 
-    def press(self, event: events.Key) -> None:
-        text = terminal_keys.encode(event.key, event.character, application_cursor=APPLICATION_CURSOR in self._modes)
-        self.clear_marked()
-        self._send("terminal.input", id=self.terminal, text=text)
+    @property
+    def _marks(self) -> bool:
+        return bool(self._selected or self._sought[0])
 
-    def on_paste(self, event: events.Paste) -> None:
-        event.stop()
-        self._send("terminal.input", id=self.terminal, text=event.text, paste=True)
+    def mark(self, text: str, line: int | None) -> None:
+        """Show where `text` is, and most plainly in this line."""
+        self._sought = text, line
+        self.refresh()
 
     def place_at(self, y: int) -> Place:
-        return (y,)
+        places = self.facts.get("places") or [(0, 0)]
+        return tuple(places[y]) if y < len(places) else (places[-1][0] + y, 0)
 
     def line_at(self, y: int) -> Strip:
-        if y not in self._rows:
-            return BLANK
         palette = self.palette
-        line = strip(*((text, _style(palette, *pen)) for text, pen in self._rows[y]))
-        if self._cursor and self._cursor[1] == y and self.has_focus:
-            x = min(self._cursor[0], line.cell_length - 1)
-            line = line.crop(0, x) + strip((line.crop(x, x + 1).text, Style(reverse=True))) + line.crop(x + 1)
+        line = Strip([Segment(text, _style(palette, pen)) for text, pen in self._rows.get(y, ())])
+        line = line.adjust_cell_length(self.size.width, _style(palette, ""))
+        if sought := self._sought[0]:
+            style, text = palette["flagged" if self.place_at(y)[0] == self._sought[1] else "selected"], line.text
+            for found in re.finditer(re.escape(sought), text, re.I if sought == sought.lower() else 0):
+                line = _restyled(line, cell_len(text[: found.start()]), cell_len(text[: found.end()]), style)
+        cursor = self.facts["cursor"]
+        if cursor and cursor[1] == y and not self.has_focus:
+            style = Style(underline=True) if palette.mono else Style(bgcolor=palette.line)
+            line = _restyled(line, cursor[0], cursor[0] + 1, style)
+        return line
+
+    def finished(self, line: Strip) -> Strip:
         return line
 
     def lines_between(self, first: Place, last: Place) -> Iterable[Strip]:
-        return map(self.line_at, range(first[0], last[0] + 1))
+        if self._selected:
+            self.post_message(
+                self.Selected(self.terminal, (*first, self._selected[0][1]), (*last, self._selected[1][1] + 1))
+            )
+        return ()
+
+    def _type(self, text: str, **how: bool) -> None:
+        if text and self.terminal:
+            self._send("terminal.input", id=self.terminal, text=text, **how)
+
+    def press(self, event: events.Key) -> None:
+        facts = self.facts
+        text = keys.encode(event.key, event.character, self.modes, facts.get("keyboard", 0), facts.get("other_keys", 0))
+        if text:
+            self.clear_marked()
+            self._type(text)
+
+    def paste(self, text: str) -> None:
+        self._type(text, paste=True)
+
+    def on_focus(self) -> None:
+        self._type("\x1b[I" * (keys.FOCUS in self.modes), report=True)
+        self.refresh()
+
+    def on_blur(self) -> None:
+        self._type("\x1b[O" * (keys.FOCUS in self.modes), report=True)
+        self.refresh()
+
+    def scroll_lines(self, count: int) -> None:
+        if self.full_screen:
+            if self._anchor_point is None:
+                self._type(keys.encode("down" if count > 0 else "up", None, self.modes) * abs(count))
+        elif self.terminal:
+            self._send("terminal.scroll", id=self.terminal, rows=count)
+
+    def _reported(self, event: events.MouseEvent) -> bool:
+        """Give the event to a program that wants the mouse. With Shift, it selects all the same."""
+        wanted = any(mode in self.modes for mode in (keys.CLICKS, keys.DRAGS, keys.MOVES))
+        if not wanted or event.shift or self._anchor_point or self.facts.get("behind") is not None:
+            return False
+        x, y = self._point(event)
+        moving = isinstance(event, events.MouseMove)
+        self._type(keys.mouse(event, (min(x, self.size.width - 1), y), self.modes), report=moving)
+        event.prevent_default().stop()
+        return True
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if self._reported(event):
+            self.capture_mouse()
+
+    def on_mouse_up(self, event: events.MouseUp) -> None:
+        self._reported(event)
+        self.release_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._reported(event)
+
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
+        self._reported(event)
+
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
+        self._reported(event)
+
+    def on_click(self, event: events.Click) -> None:
+        """Twice selects a word, and three times the row."""
+        if event.chain < 2 or any(mode in self.modes for mode in (keys.CLICKS, keys.DRAGS, keys.MOVES)):
+            return
+        x, y = self._point(event)
+        text, place = self.line_at(y).text, self.place_at(y)
+        for word in (WORD if event.chain == 2 else re.compile(".+")).finditer(text):
+            start, end = cell_len(text[: word.start()]), cell_len(text[: word.end()])
+            if start <= x < end:
+                self._selected = (place, start), (place, end - 1)
+                self.lines_between(place, place)
+                self.refresh()

@@ -53,6 +53,7 @@ class Actions:
             self.app.set_focus(self.view.prompt if self.view.approvals.has_focus else self.view.approvals)
 
     def transcript(self) -> None:
+        self.view.zoom(False)
         self.app.set_focus(self.view.prompt if self.view.transcript.has_focus else self.view.transcript)
 
     def escape(self) -> None:
@@ -66,7 +67,7 @@ class Actions:
         if prompt.selected_text:
             return False
         if now - self._cancelled_at < TWICE_WITHIN:
-            self.app.sender.run("/quit")
+            self.app.sender.run("/quit") if self.app.core.opened.is_set() else self.app.exit()
         elif prompt.text and not self.app.running_turn:
             prompt.put("")
         else:
@@ -102,6 +103,59 @@ class Actions:
 
     def previous_tab(self) -> None:
         self.view.terminals.step(-1)
+
+    def new_terminal(self) -> None:
+        self.app.start(self.view.terminals.new_tab())
+
+    def move_aside(self) -> bool:
+        terminals = self.view.terminals
+        tab = terminals.current
+        if self.view.in_terminal and not (tab and tab["name"] == "term0" and tab["busy"]):
+            return False
+        self.app.sender.run("/term move")
+        return True
+
+    def private(self) -> None:
+        if tab := self.view.terminals.current:
+            self.app.core.tell("terminal.private", id=tab["id"], private=not tab["private"])
+
+    def scroll_up(self) -> None:
+        pane = self.view.terminals.pane
+        pane.scroll_lines(1 - pane.size.height)
+
+    def scroll_down(self) -> None:
+        pane = self.view.terminals.pane
+        pane.scroll_lines(pane.size.height - 1)
+
+    def previous_command(self) -> None:
+        self.app.core.tell("terminal.jump", id=self.view.terminals.pane.terminal, backwards=True)
+
+    def next_command(self) -> None:
+        self.app.core.tell("terminal.jump", id=self.view.terminals.pane.terminal, backwards=False)
+
+    def find(self) -> None:
+        self.view.terminals.find()
+
+    def copy_output(self) -> None:
+        async def copy() -> None:
+            self.app.copy(await self.app.core.call("terminal.command_output", id=self.view.terminals.pane.terminal))
+
+        self.app.start(copy())
+
+    def split_down(self) -> None:
+        self.app.start(self.view.terminals.split(across=False))
+
+    def split_right(self) -> None:
+        self.app.start(self.view.terminals.split(across=True))
+
+    def next_pane(self) -> None:
+        self.view.terminals.next_pane()
+
+    def close_pane(self) -> None:
+        self.view.terminals.unsplit()
+
+    def zoom(self) -> None:
+        self.view.zoom(not self.view.terminals.zoomed)
 
     def grow_terminal(self) -> None:
         self.view.divide(self.view.share + 0.05)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from textual.app import ComposeResult
 from textual.screen import Screen
@@ -23,6 +23,7 @@ from laintas.widgets.terminal import TerminalPane
 from laintas.widgets.transcript import Transcript
 
 if TYPE_CHECKING:
+    from laintas.app.window.workbench import Workbench
     from laintas.core.protocol.window import Completion, Panel
 
 SIDE_BY_SIDE_FROM = 120
@@ -44,7 +45,7 @@ class Layout(Screen[None], inherit_bindings=False):
         self.panels.display = False
         self._side = Widget(self.header, self.transcript, self.panels, self.approvals, id="side")
         self._body = Widget(self.terminals, self.upright, self._side, id="body")
-        self._shares = {False: 0.55, True: 0.4}
+        self.shares = {False: 0.55, True: 0.4}
         """Of the room that the terminals take, beside the thread and above it."""
         self._panels: list[Panel] = []
 
@@ -64,7 +65,7 @@ class Layout(Screen[None], inherit_bindings=False):
 
     @property
     def share(self) -> float:
-        return self._shares[self.stacked]
+        return self.shares[self.stacked]
 
     @property
     def in_terminal(self) -> bool:
@@ -79,15 +80,24 @@ class Layout(Screen[None], inherit_bindings=False):
 
     def on_resize(self) -> None:
         self._body.set_class(self.stacked, "stacked")
-        self.upright.display = not self.stacked
+        self.upright.display = not self.stacked and not self.terminals.zoomed
         self.divide(self.share)
+
+    def zoom(self, zoomed: bool) -> None:
+        """Give the active pane the room of the other panes and the thread, or give it back."""
+        self.terminals.zoomed, self._side.display = zoomed, not zoomed
+        self.terminals.show(self.terminals.tabs)
+        self.on_resize()
 
     def divide(self, share: float) -> None:
         """In cells, so that a growing prompt box above a stacked terminal does not resize it."""
         (width, height), styles = self.app.size, self.terminals.styles
-        share = self._shares[self.stacked] = min(max(share, 0.15), 0.85)
+        share = self.shares[self.stacked] = min(max(share, 0.15), 0.85)
         rows = round((height - 3) * share) if self.stacked else 0
         styles.width, styles.height = ("100%", rows) if self.stacked else (round(width * share), "100%")
+        if self.terminals.zoomed:
+            styles.width = styles.height = "100%"
+        cast("Workbench", self.app).remember_layout()
         self.approvals.sheet.styles.max_height = max(3, (height - 6 - rows) * 3 // 4)
 
     def on_divider_dragged(self, event: Divider.Dragged) -> None:

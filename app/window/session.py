@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import asyncio
+from typing import TYPE_CHECKING, Any
 
 from laintas.app.link import Disconnected
 from laintas.core.protocol.errors import Exit, Failure
@@ -13,24 +14,38 @@ if TYPE_CHECKING:
 
 
 class Session:
-    def __init__(self, app: Workbench, resume: str) -> None:
+    def __init__(self, app: Workbench, resume: str, join: str = "") -> None:
         self.app = app
         self.core = app.core
         self._resume = resume
+        self._join = join
+        self._window = ""
         self._closed = False
+        self._layout: dict[str, Any] | None = None
+        """As the core has it. None until the one that it had is restored."""
         self.core.handlers |= {"window.closed": self._close, "window.question": self._ask}
 
     async def run(self) -> None:
         try:
             while not self._closed:
-                reading = await self.core.connect()
+                try:
+                    reading = await self.core.connect()
+                except Disconnected as failure:
+                    if not self._window:
+                        raise
+                    self.app.status.say(f"{failure} Reconnecting…", lasting=True)
+                    await asyncio.sleep(1)
+                    continue
                 try:
                     await self._open()
                 except Disconnected:
                     continue
                 await reading
+                if self._join:  # A guest is not the one to start a core.
+                    self.app.exit()
+                    return
                 self._resume = self.app.thread
-                self.app.status.say("The core was lost. Reconnecting, with a new shell.", lasting=True)
+                self.app.status.say("The core was lost. Reconnecting…", lasting=True)
         except Failure as failure:
             self.app.exit(failure)
         finally:
@@ -39,16 +54,42 @@ class Session:
     async def _open(self) -> None:
         picking = self._resume == "?"
         size = tuple(self.app.view.terminals.pane.size) if self.app.view.terminals.pane.size.area else (80, 24)
+        self.app.view.terminals.forget_frames()
+        self.app.tell_colours()
+        resume = "" if picking else self._resume
         try:
-            await self.core.call_now("window.open", size=size, resume="" if picking else self._resume)
+            opened = await self.core.call_now(
+                "window.open", size=size, resume=resume, join=self._join, last=self._window
+            )
         except Failure as failure:
             if failure.code != Exit.NOT_FOUND or not self.app.thread:
                 raise
-            await self.core.call_now("window.open", size=size)  # The thread was still empty, and never stored.
+            opened = await self.core.call_now("window.open", size=size)  # The thread was still empty, and never stored.
+        if self._window:
+            self.app.status.say("Reconnected." if opened == self._window else "The core was lost. This is a new shell.")
+        else:
+            self.app.start(self._restore_layout())
+        self._window = opened
         self.core.opened.set()
         self.app.start(self._load_history())
         if picking:
             self.app.sender.run("/resume")
+
+    async def _restore_layout(self) -> None:
+        view, layout = self.app.view, await self.core.call("window.layout")
+        if layout:
+            view.shares = dict(zip((False, True), layout["shares"], strict=True))
+            view.on_resize()
+            await view.terminals.restore(layout)
+        self._layout = layout
+
+    def remember_layout(self) -> None:
+        """For the next window that takes this one over."""
+        if self._layout is not None and not self._join:
+            layout = self.app.view.terminals.arrangement() | {"shares": list(self.app.view.shares.values())}
+            if layout != self._layout:
+                self._layout = layout
+                self.core.tell("window.layout", layout=layout)
 
     async def _load_history(self) -> None:
         prompt = self.app.view.prompt

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import asyncio
 import gc
 import os
+import signal
 from collections.abc import Awaitable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from textual import events
 from textual.app import App
+from textual.driver import Driver
+from textual.drivers.linux_driver import LinuxDriver
 from textual.screen import Screen
 
 from laintas import themes
+from laintas.app.window import keyboard
 from laintas.app.window.actions import Actions
 from laintas.app.window.connection import Connection, Dials
-from laintas.app.window.keymap import ACTIONS, Keymap
+from laintas.app.window.cursor import Cursor
+from laintas.app.window.keymap import ACTIONS, Action, Keymap
 from laintas.app.window.layout import Layout
 from laintas.app.window.sending import Sender
 from laintas.app.window.session import Session
@@ -30,6 +36,7 @@ from laintas.widgets.terminal import TerminalPane
 from laintas.widgets.transcript import Transcript
 
 if TYPE_CHECKING:
+    from laintas.core.protocol.events import Event
     from laintas.core.protocol.views import View
     from laintas.core.protocol.window import Completion, Question, WindowState
 
@@ -41,17 +48,22 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     TITLE = "Laintas"
 
-    def __init__(self, dialer: Dials, theme: str, resume: str = "") -> None:
+    def __init__(self, dialer: Dials, theme: str, resume: str = "", join: str = "") -> None:
         super().__init__(ansi_color=True)
         for palette in PALETTES.values():
             self.register_theme(palette.theme())
         self.theme = theme if theme in PALETTES else "dark"
         self.core = Connection(dialer)
-        self.session = Session(self, resume)
+        self.session = Session(self, resume, join)
+        self.cursor = Cursor(self)
         self.keymap = Keymap({})
         self.in_tmux = "TMUX" in os.environ
         self.thread = ""
         self.running_turn = False
+
+    def get_driver_class(self) -> type[Driver]:
+        usual = super().get_driver_class()
+        return keyboard.Driver if usual is LinuxDriver else usual
 
     def get_default_screen(self) -> Screen[None]:
         self.view = Layout(self.core, self._complete)
@@ -64,11 +76,42 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
             "window.thread": self._show_thread,
             "window.command_ended": self.sender.command_ended,
             "window.attention": self._attend,
-            "thread.event": self.view.transcript.add,
+            "window.terminal": self._show_terminal,
+            "window.follow": lambda news: self.sender.follow(news["terminal"]),
+            "window.line": self._take_line,
+            "window.say": lambda news: self.status.say(news["text"], lasting=True),
+            "window.copy": lambda news: self.copy(news["text"]),
+            "thread.event": self._add_event,
         }
         self.view.set_focus(self.view.prompt)
-        self.watch(self.view, "focused", self.status.draw)
+        self.watch(self.view, "focused", self._focus_moved)
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(number, self.exit)
         self.run_worker(self.session.run())
+
+    def on_unmount(self) -> None:
+        self.cursor.give_back()
+
+    def post_display_hook(self) -> None:
+        if self.is_running and self.screen_stack:
+            self.cursor.place()
+
+    def _focus_moved(self) -> None:
+        self.view.terminals.follow_focus()
+        self.status.draw()
+
+    def remember_layout(self) -> None:
+        self.session.remember_layout()
+
+    def tell_colours(self) -> None:
+        if not (palette := PALETTES[self.theme]).mono:
+            self.core.tell("terminal.colours", colours=[palette.foreground, palette.background, *palette.ansi])
+
+    def copy(self, text: str) -> None:
+        """Through the outer terminal, so that it works over SSH."""
+        if text:
+            self.copy_to_clipboard(text)
+        self.status.say(f"Copied {len(text):,} characters." if text else "There is nothing to copy.", "muted")
 
     def on_ready(self) -> None:
         gc.freeze()
@@ -119,8 +162,13 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
             self.theme = state["theme"]
             for widget in view.query(Themed):
                 widget.restyle()
+            self.tell_colours()
         if state["keys"] != self.keymap.changes:
             self.keymap = Keymap(state["keys"])
+            if self.keymap.unknown:
+                self.status.say(f"The keys setting names no action: {', '.join(self.keymap.unknown)}.", lasting=True)
+        if state["cards"] and view.terminals.zoomed:
+            view.zoom(False)
         view.approvals.key_labels = {name: self.keymap.label(name) for name in ("approve", "reject")}
         if view.focused is view.approvals and not state["cards"]:
             view.set_focus(view.prompt)
@@ -133,6 +181,23 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
         self.thread = news["thread"]
         self.view.transcript.load(news["events"])
 
+    def _add_event(self, event: Event) -> None:
+        if self.view.terminals.zoomed and event["type"] in ("message", "shown"):
+            self.view.zoom(False)
+        self.view.transcript.add(event)
+
+    def _show_terminal(self, news: dict[str, Any]) -> None:
+        view = self.view
+        view.terminals.choose(news["terminal"])
+        self.sender.following = False
+        view.set_focus(view.terminals.pane if news["focus"] and not view.prompt.text else view.prompt)
+
+    def _take_line(self, news: dict[str, str]) -> None:
+        """A line that was entered at a shell's own prompt, and is not for the shell."""
+        if news["route"] == "unsure":
+            self.view.set_focus(self.view.prompt)
+        self.sender.enter(news["line"])
+
     def _attend(self, news: dict[str, str]) -> None:
         self.sender.follow(news["terminal"])
         self.status.say(f"A command {news['why']}.", lasting=True)
@@ -142,21 +207,35 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
         """Keys are dispatched here, in order, so that those after a change of focus follow it."""
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded and self.screen is self.view:
             self.app_focus = True
+            if isinstance(event, events.Key) and event.key in self.keymap.actions:
+                await self._let_typing_land()
             if self._take(event):
                 return
         await super().on_event(event)
 
+    async def _let_typing_land(self) -> None:
+        """An action must see the text that was typed before its key, which may still be in the box's queue."""
+        for _ in range(200):
+            if not self.view.prompt.message_queue_size:
+                return
+            await asyncio.sleep(0.001)
+
+    def _applies(self, action: Action) -> bool:
+        pane = self.view.focused
+        if not isinstance(pane, TerminalPane):
+            return True
+        return action.in_terminal == "always" or (action.in_terminal == "main" and not pane.full_screen)
+
     def _take(self, event: events.Key | events.Paste) -> bool:
         focused, prompt = self.view.focused, self.view.prompt
-        if isinstance(event, events.Key):
-            action = self.keymap.actions.get(event.key)
-            if isinstance(focused, TerminalPane) and not (action and action.in_terminal):
-                focused.press(event)
-                return True
-            if action and self.actions.run(action):
-                return True
+        action = self.keymap.actions.get(event.key) if isinstance(event, events.Key) else None
+        if action and self._applies(action) and self.actions.run(action):
+            return True
+        if isinstance(focused, TerminalPane):
+            self.view.terminals.take(event)
+            return True
         typing = isinstance(event, events.Paste) or event.is_printable
-        if focused is None or (typing and not isinstance(focused, TerminalPane | PromptBox)):
+        if focused is None or (typing and not isinstance(focused, PromptBox)):
             self.view.set_focus(prompt)  # Typing never answers a card.
         return False
 
@@ -174,8 +253,13 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
         self.actions.run(next(action for action in ACTIONS if action.id == event.action))
 
     def on_line_view_copied(self, event: LineView.Copied) -> None:
-        self.copy_to_clipboard(event.text)
-        self.status.say(f"Copied {len(event.text):,} characters.", "muted")
+        self.copy(event.text)
+
+    def on_terminal_pane_selected(self, event: TerminalPane.Selected) -> None:
+        async def copy() -> None:
+            self.copy(await self.core.call("terminal.between", id=event.terminal, start=event.start, end=event.end))
+
+        self.start(copy())
 
     def on_transcript_needs_older(self, event: Transcript.NeedsOlder) -> None:
         async def load(thread: str) -> None:

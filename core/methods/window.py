@@ -1,6 +1,9 @@
 """Opening and closing a window, and answering its questions."""
 
+from typing import Any
+
 from laintas.core.agent.opening import open_thread
+from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
 from laintas.core.server.window import Window
@@ -8,10 +11,38 @@ from laintas.core.store import history
 
 
 @method("window.open", early=True)
-async def open_window(client: Client, *, size: tuple[int, int], resume: str = "") -> str:
+async def open_window(
+    client: Client, *, size: tuple[int, int], resume: str = "", join: str = "", last: str = ""
+) -> str:
+    """Bring back the window that was detached last in this workspace, or open a new one, or `join` one as a guest.
+
+    A client that has lost its connection names the window that it had `last`.
+    """
+    computer = client.computer
+    if client.window:
+        raise Failure("This connection already has a window.", Exit.CONFLICT)
+    if join:
+        if join not in computer.windows:
+            raise Failure("That window has been closed.", Exit.NOT_FOUND)
+        computer.windows[join].attach(client, guest=True)
+        return join
+    if (own := computer.windows.get(last)) and own.client is None:
+        own.attach(client)
+        return last
     if resume:
-        await client.computer.ready()
-    window = Window(client, open_thread(client.workspace, resume), size)
+        await computer.ready()
+    wanted = open_thread(client.workspace, resume) if resume else None
+    detached = [
+        one
+        for one in computer.windows.values()
+        if one.workspace is client.workspace and one.client is None
+        if wanted in (None, one.thread) or one.thread.turn is None
+    ]
+    if detached:
+        window = max(detached, key=lambda one: (one.thread is wanted, one.left_at))
+        window.show(wanted or window.thread)
+    else:
+        window = Window(client, wanted or open_thread(client.workspace, ""), size)
     window.attach(client)
     return window.id
 
@@ -19,6 +50,14 @@ async def open_window(client: Client, *, size: tuple[int, int], resume: str = ""
 @method("window.close", early=True)
 async def close(client: Client) -> None:
     await client.own_window().close()
+
+
+@method("window.layout", early=True)
+async def keep_layout(client: Client, *, layout: dict[str, Any] | None = None) -> dict[str, Any]:
+    """The panes and dividers, in the client's own terms: as given, or else as they last were."""
+    window = client.own_window()
+    window.layout = layout or window.layout
+    return window.layout
 
 
 @method("window.answer", early=True)

@@ -1,50 +1,136 @@
 """Sending a terminal's screen to a client: a snapshot, then changed rows, newest wins."""
 
-import asyncio
+from __future__ import annotations
 
-from laintas.core.protocol.terminal import Frame
+import asyncio
+import time
+from itertools import islice
+from typing import Any, cast
+
+from laintas.core.protocol.terminal import SYNCHRONISED, Frame, Place, Run
 from laintas.core.server.client import Client
+from laintas.core.terminal import scrollback
 from laintas.core.terminal.terminal import Terminal
 
-INTERVAL = 1 / 120
+SHORTEST_GAP, LONGEST_GAP = 1 / 120, 0.1
+# A frame buys the client time in proportion to what it has to draw, which keeps keys quick during a flood.
+GAP_PER_ROW, GAP_PER_RUN = 0.001, 0.00004
+FRAMES_AFTER_A_KEY = 2
+LONGEST_UPDATE = 0.25
 
 
 class Watcher:
+    """Calling it ends it."""
+
     def __init__(self, terminal: Terminal, client: Client) -> None:
-        self._terminal = terminal
+        self.terminal = terminal
+        self.top: Place | None = None
+        """Of the view, while it is scrolled back."""
+        self.found: int | None = None
+        """The line of the latest search result."""
         self._client = client
-        self._dirty: set[int] = set()
+        self._rows: list[list[Run] | None] = []
+        self._facts: dict[str, Any] = {}
+        self._past: tuple[object, list[Any]] = (None, [])
         self._stale = False
+        self._eager = 0
+        self._held_since: float | None = None
         self._timer: asyncio.TimerHandle | None = None
         terminal.watchers.add(self.changed)
-        self.changed(set(range(terminal.emulator.size[1])))
 
-    def stop(self) -> None:
-        self._terminal.watchers.discard(self.changed)
+    def __call__(self) -> None:
+        self.terminal.watchers.discard(self.changed)
+        self.terminal.show_to(self._client, None)
+        self.hurry()
+
+    def hurry(self) -> None:
+        """The user has done something, and waits to see the effect."""
+        self._eager = FRAMES_AFTER_A_KEY
         if self._timer:
             self._timer.cancel()
+            self._timer = None
+        if self._stale and self.changed in self.terminal.watchers:
+            self._wait(SHORTEST_GAP)
 
-    def changed(self, rows: set[int]) -> None:
-        self._dirty |= rows
+    def look_at(self, top: Place | None) -> None:
+        screen = self.terminal.emulator.screen
+        self.top = top if top and not screen.alternate and top < scrollback.places(screen)[0] else None
+        self.hurry()
+        self.changed()
+
+    @property
+    def first_shown(self) -> Place:
+        return self.top or scrollback.places(self.terminal.emulator.screen)[0]
+
+    def changed(self) -> None:
         self._stale = True
-        if self._timer is None:
+        if self._timer is None or self._held_since:
+            self._send()
+
+    def _wait(self, seconds: float) -> None:
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._due)
+
+    def _due(self) -> None:
+        self._timer = None
+        if self._stale:
             self._send()
 
     def _send(self) -> None:
-        self._timer = None
-        if not self._stale:
-            return
-        self._timer = asyncio.get_running_loop().call_later(INTERVAL, self._send)
+        if self.terminal.emulator.live.has(SYNCHRONISED):
+            self._held_since = self._held_since or time.monotonic()
+            if (left := self._held_since + LONGEST_UPDATE - time.monotonic()) > 0:
+                self._wait(left)
+                return
+        self._held_since = None
         if self._client.writer.transport.get_write_buffer_size():
+            self._wait(SHORTEST_GAP)
             return
-        emulator = self._terminal.emulator
-        cursor = emulator.screen.cursor
-        frame: Frame = {
-            "id": self._terminal.id,
-            "size": emulator.size,
-            "rows": [(y, emulator.row(y)) for y in self._dirty if y < emulator.size[1]],
-            "cursor": None if cursor.hidden else (cursor.x, cursor.y),
-            "modes": emulator.modes,
-        }
-        self._dirty, self._stale = set(), False
+        frame, self._stale = self._frame(), False
         self._client.notify("terminal.frame", frame)
+        cost = sum(GAP_PER_ROW + GAP_PER_RUN * len(runs) for _, runs in frame["rows"])
+        self._eager -= 1
+        self._wait(SHORTEST_GAP if self._eager > 0 else min(max(cost, SHORTEST_GAP), LONGEST_GAP))
+
+    def _view(self) -> list[Any]:
+        """Each row with its place."""
+        screen = self.terminal.emulator.screen
+        if self.top is None or screen.alternate:
+            self.top = None
+            return list(zip(scrollback.places(screen), screen.rows, strict=True))
+        self.top = max(self.top, (screen.history.first, 0))
+        key, view = self._past
+        if key != (self.top, screen.columns, screen.lines) or view[-1][0][0] >= screen.history.total:
+            view = list(islice(scrollback.rows_from(screen, self.top), screen.lines))
+            if len(view) < screen.lines:
+                self.top = None
+                return self._view()
+            whole = view[-1][0][0] < screen.history.total
+            self._past = (self.top, screen.columns, screen.lines) if whole else None, view
+        return view
+
+    def _frame(self) -> Frame:
+        terminal, view = self.terminal, self._view()
+        screen = terminal.emulator.live
+        rows: list[list[Run] | None] = [row.runs() for _, row in view]
+        sent, self._rows = self._rows if len(self._rows) == len(rows) else [None] * len(rows), rows
+        facts = {
+            "size": terminal.emulator.size,
+            "places": [place for place, _ in view],
+            "modes": [mode for mode in terminal.emulator.modes if mode != SYNCHRONISED],
+            "shape": screen.shape,
+            "keyboard": screen.keyboard,
+            "other_keys": screen.other_keys,
+            "title": screen.title,
+            "behind": screen.history.total - self.top[0] if self.top else None,
+            "bells": terminal.bells,
+            "ended": terminal.ended,
+        }
+        news = {name: value for name, value in facts.items() if self._facts.get(name, ...) != value}
+        self._facts = facts
+        hidden = screen.cursor.hidden or self.top or terminal.ended
+        news["id"] = terminal.id
+        news["rows"] = [(y, runs) for y, runs in enumerate(rows) if runs != sent[y]]
+        news["cursor"] = None if hidden else (min(screen.cursor.x, screen.columns - 1), screen.cursor.y)
+        return cast(Frame, news)

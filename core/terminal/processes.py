@@ -30,6 +30,38 @@ def tree(leader: int) -> list[psutil.Process]:
     return list(found)
 
 
+def marked(variable: str, value: str) -> list[psutil.Process]:
+    """The processes that inherited this variable: how a daemon is found once it has left its session and parent."""
+    found = psutil.process_iter(["environ"])
+    return [one for one in found if (one.info["environ"] or {}).get(variable) == value and one.pid != os.getpid()]
+
+
+def names(processes: list[psutil.Process]) -> list[str]:
+    found = []
+    for process in processes:
+        with vanishing():
+            found.append(process.name())
+    return list(dict.fromkeys(found))
+
+
+async def one_ends(processes: list[psutil.Process]) -> None:
+    """Return when one of them may have ended."""
+    loop, ended, watched = asyncio.get_running_loop(), asyncio.Event(), []
+    try:
+        for process in processes[-8:]:
+            watched.append(os.pidfd_open(process.pid))
+            loop.add_reader(watched[-1], ended.set)
+        await ended.wait()
+    except ProcessLookupError:
+        await asyncio.sleep(0.01)
+    except (AttributeError, OSError):  # Only Linux can wait for a process that is not a child.
+        await asyncio.sleep(1)
+    finally:
+        for descriptor in watched:
+            loop.remove_reader(descriptor)
+            os.close(descriptor)
+
+
 async def end(processes: list[psutil.Process]) -> None:
     """Hang up on them, as closing a terminal does, and kill whatever outstays that."""
     for signals, patience in (
@@ -55,4 +87,4 @@ def _alive(process: psutil.Process) -> bool:
 
 def vanishing() -> suppress:
     """For looking at a process that may end meanwhile."""
-    return suppress(psutil.Error)
+    return suppress(psutil.Error, ProcessLookupError)

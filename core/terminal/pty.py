@@ -8,11 +8,14 @@ import struct
 import subprocess
 import termios
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 READ_SIZE = 2**16
+SLICE = 0.002
+"""How long one terminal's output may hold the loop."""
 
 
 def _take_terminal() -> None:
@@ -20,6 +23,16 @@ def _take_terminal() -> None:
     # A core started by `nohup` or in the background would pass on its ignored signals.
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP):
         signal.signal(number, signal.SIG_DFL)
+
+
+def session_members(leader: int) -> set[int]:
+    """Where there is no /proc, none. This does without psutil, so as not to delay a shell's first command."""
+    found = set()
+    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
+        with suppress(ValueError, OSError):
+            if os.getsid(int(name)) == leader:
+                found.add(int(name))
+    return found
 
 
 class Pty:
@@ -30,10 +43,11 @@ class Pty:
         env: dict[str, str],
         size: tuple[int, int],
         on_output: Callable[[bytes], None],
+        on_pause: Callable[[], None],
         pass_fds: Sequence[int] = (),
     ) -> None:
         self._loop = asyncio.get_running_loop()
-        self._on_output = on_output
+        self._on_output, self._on_pause = on_output, on_pause
         self._unsent = bytearray()
         self.fd, slave = os.openpty()
         try:
@@ -68,7 +82,17 @@ class Pty:
             self._loop.call_soon_threadsafe(self.exited.set_result, 128 - status if status < 0 else status)
 
     def read(self) -> bool:
-        """Pass on what is waiting, and say whether there was any."""
+        """Pass on what is waiting, for one slice of time, and say whether there may be more."""
+        deadline, count = time.monotonic() + SLICE, 0
+        while more := self._read_once():
+            count += 1
+            if time.monotonic() > deadline:
+                break
+        if count:
+            self._on_pause()
+        return more
+
+    def _read_once(self) -> bool:
         try:
             data = os.read(self.fd, READ_SIZE)
         except BlockingIOError:
@@ -83,7 +107,7 @@ class Pty:
 
     def drain(self) -> None:
         """Read what a program that has just ended left behind. Bounded, as its background jobs may go on."""
-        for _ in range(64):
+        for _ in range(32):
             if not self.read():
                 return
 
@@ -91,6 +115,11 @@ class Pty:
         if self.fd >= 0:
             self._unsent += data
             self._flush()
+
+    @property
+    def clogged(self) -> bool:
+        """Whether the program has stopped reading its input."""
+        return len(self._unsent) > READ_SIZE
 
     def _flush(self) -> None:
         try:

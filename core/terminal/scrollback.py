@@ -90,3 +90,13 @@ def pages(screen: Screen, first: int, *, backwards: bool = False) -> Iterator[tu
         number, lines = (block.first, _block_lines(block)) if block else (top, shown.removesuffix("\n").split("\n"))
         skipped = 0 if screen.alternate else max(0, first - number)
         yield number + skipped, lines[skipped:]
+
+
+def since(screen: Screen, line: int, cells: int) -> str:
+    """The plain text after an earlier `position`."""
+    rows, text = rows_from(screen, (line, 0)), []
+    for place, row in islice(rows, 2000):
+        skipped = cells if place[0] == line else 0
+        cells -= min(cells, len(row.pens))
+        text.append(row.text(skipped) if row.wrapped else row.text(skipped).rstrip(" ") + "\n")
+    return "".join(text)

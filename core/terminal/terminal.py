@@ -4,22 +4,35 @@ from __future__ import annotations
 
 import asyncio
 import os
+import sys
+from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from laintas.core.protocol.terminal import Tab
+from laintas.core.protocol.terminal import BRACKETED_PASTE, Tab
+from laintas.core.terminal import osc, scrollback
 from laintas.core.terminal.emulator import Emulator
 from laintas.core.terminal.pty import Pty
+from laintas.core.terminal.settings import POP_FULL_SCREEN, SCROLLBACK
 
 if TYPE_CHECKING:
+    from laintas.core.server.client import Client
+    from laintas.core.server.computer import Computer
     from laintas.core.server.window import Window
     from laintas.core.server.workspace import Workspace
+    from laintas.core.terminal.shell import Shell
 
-BRACKETED_PASTE = 2004
+MARKER = "LAINTAS_TERMINAL"
 # These describe the terminal that the window runs in, not this one.
-OUTER = ("TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "TERM_PROGRAM_VERSION", "VTE_VERSION")
+OUTER = ("TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "TERM_PROGRAM_VERSION", "VTE_VERSION", MARKER)
 INNER = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "laintas"}
+STILL_OPEN = sys.maxsize
+
+
+def shown_colours(computer: Computer) -> list[str]:
+    """What programs are told when they ask. A service, which windows keep up to date."""
+    return list(osc.DEFAULT_COLOURS)
 
 
 class Terminal:
@@ -37,36 +50,109 @@ class Terminal:
     ) -> None:
         self.id = os.urandom(4).hex()
         self.workspace = workspace
+        self.computer = computer = workspace.computer
         self.name = name
         self.window = window
         """The window that it belongs to and ends with. A named terminal has none."""
+        self.command = ""
+        """What it was opened to run."""
+        self.shell: Shell | None = None
         self.exit: int | None = None
-        self.unechoed = False
-        """Text has been typed, and no output has come since."""
-        self.watchers: set[Callable[[set[int]], None]] = set()
-        self.emulator = Emulator(size, self.write)
+        self.lingering = False
+        """Its program has ended, and has left others running."""
+        self.made_by = ""
+        """The thread whose agent opened it. The user's own have none."""
+        self.confined = False
+        self.private = self.lent = self.unseen = self.unechoed = False
+        self.hidden: deque[list[int]] = deque()
+        """The first and last line of each stretch that the agent must not read."""
+        self.outputs = self.bells = 0
+        self.entered_at = (0, 0)
+        """Where the cursor was when text was last sent by a command or a tool."""
+        self.clipboard = ""
+        """What its program would like to copy."""
+        self.watchers: set[Callable[[], None]] = set()
+        """Called after output, a resize and the end."""
+        self.viewers: dict[Client, tuple[int, int]] = {}
+        """Those who show it, and at what size. The last one's counts."""
+        self.typist: Client | None = None
+        self._full_screen = False
+        self.emulator = Emulator(size, self._reply, computer.config[SCROLLBACK])
+        self.emulator.colours = computer.service(shown_colours)
+        self.emulator.on_clipboard = self._offered
+        self.emulator.live.on_bell, self.emulator.live.on_update = self._rang, self.redraw
         env = {key: value for key, value in env.items() if key not in OUTER} | INNER | {"PWD": str(cwd)}
-        self.pty = Pty(argv, cwd, env, size, self.feed, pass_fds)
+        self.pty = Pty(argv, cwd, env | {MARKER: self.id}, size, self.emulator.feed, self._printed, pass_fds)
         self.pty.exited.add_done_callback(self._exited)
-        workspace.computer.terminals[self.id] = self
-        workspace.computer.changed()
+        computer.terminals[self.id] = self
+        computer.changed()
 
     @property
     def running(self) -> bool:
-        return not self.pty.exited.done()
+        return not self.pty.exited.done() or self.lingering
+
+    @property
+    def ended(self) -> bool:
+        return self.exit is not None and not self.lingering
+
+    @property
+    def busy(self) -> bool:
+        """Whether it runs something other than a shell at its prompt."""
+        return not self.ended and (self.lingering or self.shell is None or self.shell.busy)
 
     def tab(self) -> Tab:
-        return {"id": self.id, "name": self.name, "running": self.exit is None, "exit": self.exit}
+        return {
+            "id": self.id,
+            "name": self.name,
+            "running": not self.ended,
+            "exit": self.shell.status if self.shell and self.exit is None else self.exit,
+            "busy": self.busy,
+            "unseen": self.unseen,
+            "private": self.private,
+            "lent": self.lent,
+            "command": self.command[:200],
+        }
 
     def feed(self, data: bytes) -> None:
-        self.unechoed = False
+        """Show this as if the program had printed it."""
         self.emulator.feed(data)
-        self._redraw()
+        self._printed()
 
-    def _redraw(self) -> None:
-        for watcher in self.watchers:
-            watcher(self.emulator.screen.dirty)
-        self.emulator.screen.dirty.clear()
+    def _printed(self) -> None:
+        if self._full_screen != self.emulator.live.alternate:
+            self._full_screen = not self._full_screen
+            self._pop_if_wanted()
+        self.unechoed = False
+        self.outputs += 1
+        if not self.viewers and not self.unseen:
+            self.unseen = True
+            self.computer.changed()
+        self.redraw()
+
+    def _pop_if_wanted(self) -> None:
+        windows = [client for client in self.viewers if client.window and client.env.get("TMUX")]
+        alone = all(client.window for client in self.viewers)
+        if self._full_screen and windows and alone and not self.made_by and self.computer.config[POP_FULL_SCREEN]:
+            from laintas.core.terminal.popping import pop
+
+            self.computer.spawn(pop(windows[-1], self, while_full_screen=True))
+
+    def redraw(self) -> None:
+        for watcher in list(self.watchers):
+            watcher()
+
+    def _rang(self) -> None:
+        self.bells += 1
+
+    def _reply(self, text: str) -> None:
+        if not self.pty.clogged:
+            self.pty.write(text.encode())
+
+    def _offered(self, text: str) -> None:
+        if text != self.clipboard:
+            self.clipboard = text
+            if self.typist:
+                self.typist.notify("window.say", {"text": f"{self.name} offers text to copy. /term copy takes it."})
 
     def write(self, text: str) -> None:
         self.unechoed = self.unechoed or text.isprintable()
@@ -74,31 +160,72 @@ class Terminal:
 
     def paste(self, text: str) -> None:
         text = text.replace("\r\n", "\r").replace("\n", "\r").replace("\x1b", "")
-        self.write(f"\x1b[200~{text}\x1b[201~" if BRACKETED_PASTE in self.emulator.modes else text)
+        self.write(f"\x1b[200~{text}\x1b[201~" if self.emulator.live.has(BRACKETED_PASTE) else text)
+
+    def show_to(self, client: Client, size: tuple[int, int] | None) -> None:
+        """Fit it to this client, or with no size go back to the one before."""
+        self.viewers.pop(client, None)
+        if size:
+            self.viewers[client] = size
+        if self.viewers:
+            self.resize(next(reversed(self.viewers.values())))
+            if self.unseen:
+                self.unseen = False
+                self.computer.changed()
 
     def resize(self, size: tuple[int, int]) -> None:
         size = min(max(size[0], 2), 1000), min(max(size[1], 1), 500)
         if size != self.emulator.size:
             self.emulator.resize(size)
             self.pty.resize(size)
-            self._redraw()
+            self.redraw()
+
+    def set_private(self, private: bool) -> None:
+        """All that it has shown up to the end of its privacy stays hidden."""
+        if private and not self.private:
+            self.hidden, self.lent = deque([[0, STILL_OPEN]]), False
+            if self.shell:
+                self.shell.recent.clear()
+        elif self.private and not private:
+            screen = self.emulator.screen
+            last = scrollback.places(screen)[max(screen.used - 1, screen.cursor.y)][0]
+            self.hidden[0][1] = screen.history.total + screen.lines if screen.alternate else last
+        self.private = private
+        self.computer.changed()
+        self.redraw()
 
     def _exited(self, exited: asyncio.Future[int]) -> None:
         self.pty.drain()
         if self.exit is None:
             self.exit = exited.result()
-        self.workspace.computer.changed()
+        self.lingering = self.pty.fd >= 0
+        self.computer.spawn(self._outlast())
 
-    async def stop(self) -> None:
-        """End its whole process tree, and keep the screen."""
+    async def _outlast(self) -> None:
+        """Keep the PTY for the jobs that the program left on it."""
         from laintas.core.terminal import processes  # psutil would delay the first prompt.
 
-        if self.pty.fd >= 0:
-            doomed = processes.tree(self.pty.process.pid)
-            self.pty.close()
-            await processes.end(doomed)
+        while self.pty.fd >= 0 and (left := processes.in_session(self.pty.process.pid)):
+            self.computer.changed()
+            await processes.one_ends(left)
+        self.pty.drain()
+        self.pty.close()
+        self.lingering = False
+        self.computer.changed()
+        self.redraw()
 
-    async def close(self) -> None:
-        await self.stop()
-        self.workspace.computer.terminals.pop(self.id, None)
-        self.workspace.computer.changed()
+    async def stop(self, *, daemons: bool = False) -> None:
+        """End its process tree, and keep the screen. `daemons` are those that have left both session and parent."""
+        from laintas.core.terminal import processes
+
+        doomed = processes.tree(self.pty.process.pid) if self.pty.fd >= 0 else []
+        if daemons:
+            doomed += await asyncio.to_thread(processes.marked, MARKER, self.id)
+        self.pty.close()
+        await processes.end(doomed)
+        self.redraw()
+
+    async def close(self, *, daemons: bool = False) -> None:
+        await self.stop(daemons=daemons)
+        self.computer.terminals.pop(self.id, None)
+        self.computer.changed()

@@ -1,7 +1,6 @@
 """Running a command."""
 
 import asyncio
-import os
 import time
 from contextlib import suppress
 
@@ -9,9 +8,8 @@ from pydantic import Field
 
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
-from laintas.core.terminal import launcher
+from laintas.core.terminal import jobs, launcher
 from laintas.core.terminal.capture import Capture
-from laintas.core.terminal.emulator import ALTERNATE_SCREEN
 from laintas.core.terminal.environment import SHELLS_OWN
 from laintas.core.terminal.launcher import Job
 from laintas.core.terminal.settings import TIMEOUT
@@ -39,13 +37,14 @@ class Exec(Tool):
         setup, name = step.turn.setup, "agent" if step.thread.agent == "main" else step.thread.agent
         previous = [one for one in step.computer.terminals.values() if one.window and one.window is setup.window]
         job = await launcher.launch(step, self.command, name, window=setup.window)
+        jobs.claim(job)
         for terminal in previous:
             if terminal.name == name and terminal.exit is not None:
                 await terminal.close()
         capture = Capture(SHOWN_OUTPUT, step.computer.blobs)
         first, *more = self.command.splitlines() or [""]
         job.terminal.feed(f"\x1b[2m$ {ascii(first)[1:-1]}{' …' * bool(more)}\x1b[m\r\n".encode())
-        job.terminal.emulator.on_output = capture.add
+        job.terminal.emulator.on_output = lambda data: None if job.terminal.private else capture.add(data)
         if not setup.window:
             job.terminal.name = step.workspace.free_terminal_name(name)
         try:
@@ -56,15 +55,15 @@ class Exec(Tool):
             return Outcome(f"{capture.finish()}\n[interrupted by the user]".lstrip(), False, "interrupted")
         finally:
             job.terminal.emulator.on_output = lambda _: None
-        output = capture.finish()
+        output = capture.finish() + "\n[the user made its terminal private]" * bool(job.terminal.hidden)
         if stalled:
-            kept = _keep(job, os.path.basename(first.split()[0]) if first.strip() else "job")
+            kept = jobs.keep(job, first)
             return Outcome(f"{output}\n[{stalled}; it goes on in terminal {kept}]".lstrip(), summary=f"in {kept}")
         status = job.status.result()
         _carry_over(step, job)
         note = f"exit {status}"
         if left := job.background():
-            note += f"; {', '.join(dict.fromkeys(left))} goes on in terminal {_keep(job, left[0])}"
+            note += f"; {', '.join(dict.fromkeys(left))} goes on in terminal {jobs.keep(job, left[0])}"
         else:
             await _retire(job, status)
         return Outcome(f"{output}\n[{note}]".lstrip(), status == 0, f"exit {status}" if status else "")
@@ -74,7 +73,7 @@ class Exec(Tool):
         timeout = self.timeout or step.computer.config[TIMEOUT]
         deadline, asked, window = time.monotonic() + timeout, False, step.turn.setup.window
         while not (await asyncio.wait([job.status], timeout=LOOK_EVERY))[0]:
-            if ALTERNATE_SCREEN in job.terminal.emulator.modes:
+            if job.terminal.emulator.live.alternate:
                 return "this is a full-screen program"
             was_asking, asked = asked, job.terminal.pty.wants_password
             if asked and not window:
@@ -82,7 +81,7 @@ class Exec(Tool):
             if asked and window:
                 deadline = time.monotonic() + timeout
                 if not was_asking:
-                    window.notify("window.attention", {"terminal": job.terminal.id, "why": "waits for a password"})
+                    jobs.bring_to_user(job.terminal, window)
             if time.monotonic() > deadline:
                 return f"still running after {timeout:g} s"
         return ""
@@ -98,24 +97,6 @@ async def _retire(job: Job, status: int) -> None:
     """A window keeps the screen in its tab until the next command."""
     job.terminal.exit = status
     await (job.terminal.stop() if job.terminal.window else job.terminal.close())
-
-
-def _keep(job: Job, name: str) -> str:
-    """Make the job's terminal a named one, which ends when all that runs there has."""
-    terminal = job.terminal
-    computer = terminal.workspace.computer
-    terminal.name, terminal.window = terminal.workspace.free_terminal_name(name), None
-
-    async def stop_when_done() -> None:
-        status = await job.status
-        while terminal.running and job.background():
-            await asyncio.sleep(1)
-        terminal.exit = status
-        await terminal.stop()
-
-    computer.spawn(stop_when_done())
-    computer.changed()
-    return terminal.name
 
 
 def _carry_over(step: Step, job: Job) -> None:

@@ -12,6 +12,53 @@ __laintas_precmd() {
     # A line editor's hook fires once the prompt is drawn, whatever a theme does to PS1.
     autoload -Uz add-zle-hook-widget
     add-zle-hook-widget line-init __laintas_input
+    (( $#__laintas_bound )) || __laintas_bind
+}
+
+# Enter asks the core about the line, then does whatever the user and their plugins had bound it to.
+typeset -gA __laintas_bound
+typeset -gi __laintas_asked=0
+
+__laintas_bind() {
+    local keymap key shown widget
+    zle -N __laintas_enter
+    for keymap in emacs viins vicmd; do
+        for key in $'\r' $'\n'; do
+            bindkey -M $keymap $key >|$__laintas_state.line
+            read -r shown widget <$__laintas_state.line
+            [[ $widget == *(accept|enter|return|finish)* || $key == $'\r' && $widget != \"* ]] || continue
+            __laintas_bound[$keymap$key]=$widget
+            bindkey -M $keymap $key __laintas_enter
+        done
+    done
+}
+
+__laintas_ask() {
+    emulate -L zsh
+    local number keymap=$KEYMAP
+    if [[ $keymap == main ]]; then
+        bindkey -lL main >|$__laintas_state.line
+        read -r number number keymap number <$__laintas_state.line
+    fi
+    __laintas_next=${__laintas_bound[$keymap$KEYS]:-accept-line}
+    [[ $CONTEXT == start && $BUFFER == *[^[:space:]]* ]] || return 0
+    print -rn -- $BUFFER 2>/dev/null >|$__laintas_state.line || return 0
+    printf '\e]133;L;%s;laintas=%s\a' $((++__laintas_asked)) $__laintas_nonce >$TTY
+    while IFS=' ' read -r number __laintas_verdict && [[ $number != $__laintas_asked ]]; do :; done <$__laintas_state.answer
+}
+
+__laintas_enter() {
+    local __laintas_next __laintas_verdict=
+    __laintas_ask
+    case $__laintas_verdict in
+        take)
+            [[ $BUFFER == ' '* ]] || print -sr -- "$BUFFER"
+            BUFFER= POSTDISPLAY=
+            zle .accept-line
+            ;;
+        hold) ;;
+        *) zle "$__laintas_next" -w ;;
+    esac
 }
 
 __laintas_input() {

@@ -1,0 +1,114 @@
+"""A terminal's text for the agent and the log, and waiting for it to change."""
+
+import asyncio
+import re
+import signal
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal
+
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.terminal import scrollback
+from laintas.core.terminal.terminal import STILL_OPEN, Terminal
+
+LONGEST_MATCH = 0.5
+BREATH = 0.02
+Ending = Literal["pattern", "quiet", "exit", "timeout"]
+
+
+def _shared(terminal: Terminal, number: int) -> bool:
+    if terminal.emulator.live.alternate:
+        return not any(last == STILL_OPEN for _, last in terminal.hidden)
+    return not any(first <= number <= last for first, last in terminal.hidden)
+
+
+def pages(terminal: Terminal, first: int, *, whole: bool = False) -> Iterator[str]:
+    """From line `first` on. Only the user's own reading is `whole`: with what is kept from the agent."""
+    for start, page in scrollback.pages(terminal.emulator.screen, first):
+        if terminal.hidden and not whole:
+            page = [line for number, line in enumerate(page, start) if _shared(terminal, number)]
+        yield "\n".join(page)
+
+
+def screen_text(terminal: Terminal) -> str:
+    screen = terminal.emulator.screen
+    rows = zip(scrollback.places(screen), screen.display, strict=True)
+    return "\n".join(row if _shared(terminal, place[0]) else "" for place, row in rows).rstrip()
+
+
+def latest(terminal: Terminal, count: int, first: int = 0, *, whole: bool = False) -> str:
+    """The last `count` lines, from line `first` at the earliest. A full-screen program's are its screen."""
+    screen = terminal.emulator.screen
+    if screen.alternate:
+        return terminal.emulator.text() if whole else screen_text(terminal)
+    text = "\n".join(pages(terminal, max(first, screen.history.total - count), whole=whole))
+    return "\n".join(line.rstrip() for line in text.rstrip().split("\n")[-count:])
+
+
+def compiled(pattern: str) -> re.Pattern[str]:
+    try:
+        return re.compile(pattern, re.MULTILINE)
+    except (re.error, RecursionError, OverflowError) as error:
+        raise Failure(f"{pattern!r} is not a regular expression: {error}.", Exit.USAGE) from error
+
+
+def _matches(pattern: re.Pattern[str], text: str) -> bool:
+    """`re` checks for signals as it goes, which is the one way to stop a pattern that backtracks for ever."""
+
+    def give_up(*_: object) -> None:
+        raise Failure(f"The pattern {pattern.pattern!r} takes too long. Use a simpler one.", Exit.USAGE)
+
+    before = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, LONGEST_MATCH)
+    try:
+        return pattern.search(text) is not None
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+
+
+async def wait(
+    terminal: Terminal, pattern: str | None, quiet: float | None, timeout: float, *, whole: bool = False
+) -> Ending:
+    """Until the output has `pattern`, has paused for `quiet` seconds, or has ended.
+
+    The pattern is looked for in all that came after the last text sent, and with `whole` on the screen too.
+    """
+    wanted, stirred, deadline = compiled(pattern) if pattern else None, asyncio.Event(), time.monotonic() + timeout
+    first = min(terminal.entered_at[0], terminal.emulator.screen.history.total) if whole else terminal.entered_at[0]
+    terminal.watchers.add(stirred.set)
+    try:
+        while True:
+            stirred.clear()
+            ended = terminal.ended
+            if wanted:
+                top = terminal.emulator.screen.history.total
+                if await _found(terminal, wanted, first, whole):
+                    return "pattern"
+                first = max(first, top - 1)
+            if ended:
+                return "exit"
+            if (left := deadline - time.monotonic()) <= 0:
+                return "timeout"
+            with suppress(TimeoutError):
+                await asyncio.wait_for(stirred.wait(), min(left, quiet or left))
+            if stirred.is_set():
+                await asyncio.sleep(BREATH)
+            elif quiet and quiet <= left:
+                return "quiet"
+    finally:
+        terminal.watchers.discard(stirred.set)
+
+
+async def _found(terminal: Terminal, wanted: re.Pattern[str], first: int, whole: bool) -> bool:
+    screen, (line, cells) = terminal.emulator.screen, terminal.entered_at
+    # The prompt at which the text was sent is old, and must not pass for the next one.
+    skipped = cells if first == line >= screen.history.first and not whole and not screen.alternate else 0
+    for page in pages(terminal, first, whole=whole):
+        head, newline, rest = page.partition("\n")
+        if _matches(wanted, head[skipped:] + newline + rest):
+            return True
+        skipped = 0
+        await asyncio.sleep(0)
+    return False
