@@ -237,11 +237,11 @@ class TerminalArea(Widget):
                 after.weight = round(total - before.weight, 3)
                 self.show(self.tabs)
 
-    def follow_focus(self) -> None:
+    def follow_focus(self, focused: Widget | None) -> None:
         for slot in self.slots:
-            if slot.pane is self.screen.focused:
+            if slot.pane is focused:
                 self.active = slot
-            elif slot.sought is not None and self.screen.focused is not None:
+            elif slot.sought is not None and focused is not None:
                 slot.end_search()
 
     def on_descendant_focus(self) -> None:

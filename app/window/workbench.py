@@ -97,7 +97,7 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
             self.cursor.place()
 
     def _focus_moved(self) -> None:
-        self.view.terminals.follow_focus()
+        self.view.terminals.follow_focus(self.view.focused)
         self.status.draw()
 
     def remember_layout(self) -> None:
@@ -260,6 +260,9 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
             self.copy(await self.core.call("terminal.between", id=event.terminal, start=event.start, end=event.end))
 
         self.start(copy())
+
+    def on_transcript_linked(self, event: Transcript.Linked) -> None:
+        self.sender.run(f"/threads pick {event.thread}")
 
     def on_transcript_needs_older(self, event: Transcript.NeedsOlder) -> None:
         async def load(thread: str) -> None:

@@ -47,8 +47,8 @@ async def search(view: Watcher, text: str, backwards: bool, again: bool) -> bool
 
 def _show(view: Watcher, line: int, text: str) -> bool:
     screen, seen, at = view.terminal.emulator.screen, "", (line, 0)
-    for at, row in scrollback.rows_from(screen, (line, 0)):
-        seen = seen[-len(text) :] + row.text().lower()
+    for place, row in scrollback.rows_from(screen, (line, 0)):
+        at, seen = place, seen[-len(text) :] + row.text().lower()
         if text.lower() in seen or not row.wrapped:
             break
     view.look_at(None if at >= scrollback.places(screen)[0] else scrollback.moved(screen, at, -(screen.lines // 2)))

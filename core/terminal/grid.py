@@ -79,7 +79,12 @@ class Grid(pyte.Screen):
                 self.rows[cursor.y].wrapped = True
                 cursor.x = 0
                 self.index()
-                if len(cells) - done > 2 * columns * self.lines and not self.pen and self.streaming and self.blank_below:
+                if (
+                    len(cells) - done > 2 * columns * self.lines
+                    and not self.pen
+                    and self.streaming
+                    and self.blank_below
+                ):
                     done = self._skip_rows(cells, done)
             else:
                 cursor.x = columns - (2 if cells[done + 1 : done + 2] == FILLER else 1)
