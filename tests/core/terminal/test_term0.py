@@ -39,12 +39,12 @@ def test_a_command_enters_only_at_an_empty_prompt(machine, shell):
     machine.env["SHELL"] = f"/bin/{shell}"
     window = machine.window()
     window.submit("cat")
-    assert window.submit("touch no")["held"] == "Not run: term0 is busy."
+    assert window.submit("touch no.txt")["held"] == "Not run: term0 is busy."
     type_in(window, "\x04")
     until(lambda: window.heard("window.command_ended"))
     type_in(window, "echo half")
-    assert window.submit("touch no")["held"] == "Not run: term0 has a half-typed line."
-    assert not (machine.root / "no").exists()
+    assert window.submit("touch no.txt")["held"] == "Not run: term0 has a half-typed line."
+    assert not (machine.root / "no.txt").exists()
 
 
 @SHELLS
