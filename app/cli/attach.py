@@ -16,7 +16,6 @@ from functools import lru_cache
 from typing import Any
 
 from laintas.app.link import Disconnected, Link
-from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.terminal import ALTERNATE_SCREEN, BRACKETED_PASTE, MOUSE_MODES, Frame, Tab
 
@@ -101,7 +100,7 @@ def _follow(link: Link, while_full_screen: bool, drawing: Any, wake: int) -> Non
 
 def _pass_keys(link: Link, terminal: str, woken: int) -> None:
     def tell(method: str, **params: Any) -> None:
-        link.socket.sendall(wire.request(None, method, {"id": terminal, **params}))
+        link.socket.sendall(link.request(None, method, {"id": terminal, **params}))
 
     decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
     with suppress(OSError):

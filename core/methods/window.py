@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from laintas.core.agent.opening import open_thread
+from laintas.core.agent.opening import holder_of, open_for_window, open_thread
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
@@ -29,9 +29,10 @@ async def open_window(
     if (own := computer.windows.get(last)) and own.client is None:
         own.attach(client)
         return last
+    wanted = None
     if resume:
-        await computer.ready()
-    wanted = open_thread(client.workspace, resume) if resume else None
+        holder = holder_of(open_thread(client.workspace, resume))
+        wanted = open_for_window(client.workspace, resume, holder if holder and holder.client is None else None)
     detached = [
         one
         for one in computer.windows.values()
