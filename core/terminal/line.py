@@ -26,7 +26,7 @@ class Line:
         """Its text goes on in the next row."""
         self._runs: list[Run] | None = None
 
-    def put(self, x: int, cells: Sequence[str], pen: Pen) -> None:
+    def put(self, x: int, cells: Any, pen: Pen) -> None:
         count = len(cells)
         if x == len(self.pens) and type(cells) is type(self.cells):
             self.cells += cells

@@ -80,7 +80,8 @@ class Screen(Grid):
             self.main, self.rows = self.rows, [Line() for _ in range(self.lines)]
             self._keyboards[True] = [0]
         elif not on and self.main is not None:
-            self.main, self.rows = None, self.main
+            self.rows = self.main
+            self.main = None
             if with_cursor:
                 self.restore_cursor()
 

@@ -40,6 +40,7 @@ def test_a_command_enters_only_at_an_empty_prompt(machine, shell):
     window = machine.window()
     window.submit("cat")
     assert window.submit("touch no.txt")["held"] == "Not run: term0 is busy."
+    until(lambda: window.tab("term0")["busy"])
     type_in(window, "\x04")
     until(lambda: window.heard("window.command_ended"))
     type_in(window, "echo half")
