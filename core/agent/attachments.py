@@ -1,18 +1,25 @@
 """Files named with `@`, and piped text, as attachments of a message."""
 
 import asyncio
-import mimetypes
 import os
 import re
 from pathlib import Path
 
 from laintas.core.agent.thread import Thread
 from laintas.core.files.text import TextFile, read_whole, readable
+from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Attachment
 from laintas.core.terminal.capture import Capture
 
 MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))')
-IMAGES = {"image/png", "image/jpeg", "image/gif", "image/webp"}
+# By content, since providers refuse an image that is not of the type that it is said to be.
+IMAGES = {
+    "image/png": re.compile(rb"\x89PNG\r\n"),
+    "image/jpeg": re.compile(rb"\xff\xd8\xff"),
+    "image/gif": re.compile(rb"GIF8[79]a"),
+    "image/webp": re.compile(rb"RIFF....WEBP", re.DOTALL),
+}
+LARGEST_IMAGE = 20 * 2**20
 MOST_MENTIONS = 100
 SHOWN_BYTES = 100_000
 SHOWN_NAMES = 200
@@ -38,12 +45,11 @@ def _attach(name: str, path: Path, thread: Thread) -> Attachment:
     if path.is_dir():
         return {"name": name, "text": readable("\n".join(sorted(os.listdir(path))[:SHOWN_NAMES]))}
     content = read_whole(path)
-    if (media_type := mimetypes.guess_type(name)[0]) in IMAGES:
-        return {
-            "name": name,
-            "media_type": str(media_type),
-            "blob": thread.computer.blobs.put(content, "image"),
-        }
+    for media_type, start in IMAGES.items():
+        if start.match(content):
+            if len(content) > LARGEST_IMAGE:
+                raise Failure(f"{name} is over the limit of {LARGEST_IMAGE >> 20} MB for an image.", Exit.USAGE)
+            return {"name": name, "media_type": media_type, "blob": thread.computer.blobs.put(content, "image")}
     return {"name": name, "text": _bounded(TextFile.decode(content, name).text, thread)}
 
 

@@ -1,74 +1,68 @@
-"""Which model a turn talks to, and with which key."""
+"""How the rest of the core gets a model."""
 
 import asyncio
 import importlib
-from dataclasses import dataclass, replace
-from urllib.parse import urlsplit
+from contextlib import suppress
 
 from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Setup, Turn
+from laintas.core.models import selection
 from laintas.core.models.interface import Model, ModelFailure
-from laintas.core.models.settings import KEY_VARIABLE, NAME, URL
-from laintas.core.protocol import views
+from laintas.core.models.profiles import Profiles
+from laintas.core.models.providers import PROVIDERS
+from laintas.core.models.settings import COMPACTION
+from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 from laintas.core.server.window import Window
-
-PROVIDER_KEYS = {"https://api.openai.com": "OPENAI_API_KEY", "https://openrouter.ai": "OPENROUTER_API_KEY"}
-
-
-@dataclass(frozen=True)
-class Backend:
-    url: str
-    model: str
-    key: str
-
-
-def configured(computer: Computer, setup: Setup) -> Backend | None:
-    config = computer.config
-    url, model = setup.options.get("backend") or config[URL], setup.options.get("model") or config[NAME]
-    if not (url and model):
-        return None
-    variables = PROVIDER_KEYS | ({_origin(config[URL]): config[KEY_VARIABLE]} if config[KEY_VARIABLE] else {})
-    return Backend(url.rstrip("/"), model, setup.client_env.get(variables.get(_origin(url), ""), ""))
+from laintas.core.web.settings import SEARCH_KEY
 
 
 def key_variables(computer: Computer) -> set[str]:
     """The variables that hold model keys, which an agent's commands never get."""
-    others = {"ANTHROPIC_API_KEY", "GEMINI_API_KEY", "DEEPSEEK_API_KEY", computer.config[KEY_VARIABLE]}
-    return {*PROVIDER_KEYS.values(), *others}
+    sources = [computer.config[SEARCH_KEY]]
+    with suppress(Failure):
+        entries = computer.service(Profiles).saved.values()
+        sources += [str(entry.get("key")) for entry in entries if isinstance(entry, dict)]
+    named = {source.removeprefix("env:") for source in sources if source.startswith("env:")}
+    return named | {provider.key_variable for provider in PROVIDERS}
 
 
 async def model_for(turn: Turn, purpose: str = "turn") -> Model:
     """`purpose` is `turn` or `compaction`."""
-    return await model_named(turn.thread, turn.setup)
+    name = turn.computer.config[COMPACTION] if purpose == "compaction" else ""
+    return await model_named(turn.thread, turn.setup, name)
 
 
 async def model_named(thread: Thread, setup: Setup, name: str = "") -> Model:
     """The model `name` (`MODEL` or `BACKEND:MODEL`), or else the thread's own. Its calls count as the thread's."""
-    backend = configured(thread.computer, setup)
-    if backend is None:
-        raise ModelFailure("No model is set up. Pass --backend URL --model ID, or open the workbench and type.")
-    await asyncio.to_thread(importlib.import_module, "laintas.core.models.chat")
-    from laintas.core.models.chat import ChatModel, Connections
+    chosen = selection.select(thread, setup, name)
+    if chosen is None:
+        raise ModelFailure(selection.NO_MODEL)
+    await load("calling")
+    from laintas.core.models.calling import connect
 
-    return ChatModel(
-        replace(backend, model=name or thread.profile.get("model") or backend.model),
-        thread.computer.service(Connections),
-    )
+    return await connect(thread, setup, chosen)
 
 
 async def ensure_model(window: Window) -> bool:
     """Whether there is a model to talk to, after a short set-up if there was none."""
-    if configured(window.computer, window.setup()):
-        return True
-    about = views.text("Any OpenAI-compatible endpoint works. The shell works without one.", "muted")
-    url = await window.ask({"title": "Base URL of the model", "view": about, "default": "http://localhost:11434/v1"})
-    name = url and await window.ask({"title": "Name of the model"})
-    if name:
-        window.computer.config[URL], window.computer.config[NAME] = url, name
-    return bool(name)
+    try:
+        if selection.select(window.thread, window.setup()):
+            return True
+    except Failure:
+        return True  # The turn says what is wrong, and keeps the message.
+    await load("first_run")
+    from laintas.core.models.first_run import set_up
+
+    return await set_up(window)
 
 
-def _origin(url: str) -> str:
-    parts = urlsplit(url)
-    return f"{parts.scheme}://{parts.netloc}".lower()
+async def load(module: str) -> None:
+    """Import one of this package's modules that need httpx, off the loop."""
+    name = f"laintas.core.models.{module}"
+    if name not in _loaded:
+        await asyncio.to_thread(importlib.import_module, name)
+        _loaded.add(name)
+
+
+_loaded: set[str] = set()

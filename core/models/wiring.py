@@ -1,25 +1,77 @@
 """What a window shows of its model, and getting ready to call one."""
 
 import importlib
+import sys
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 
 from laintas.core import seams
-from laintas.core.models import backends
-from laintas.core.protocol.window import Badge
+from laintas.core.agent.turn import Turn
+from laintas.core.models import selection
+from laintas.core.models.embedded.progress import Running
+from laintas.core.models.settings import EFFORT
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Failure
+from laintas.core.protocol.window import Badge, Panel
+from laintas.core.server.computer import Computer
 from laintas.core.server.window import Window
 
 
-@seams.warming.add
-def load_http() -> None:
-    importlib.import_module("laintas.core.models.chat")
+@seams.core_started.add
+async def plan_warming(computer: Computer) -> None:
+    seams.warming.add(partial(warm, computer))
+
+
+def warm(computer: Computer) -> None:
+    """Load all that a first request would otherwise wait for."""
+    import anyio
+
+    from laintas.core.models import connections
+    from laintas.core.usage import prices
+
+    for module in ("laintas.core.models.calling", "httpcore", "encodings.idna"):
+        importlib.import_module(module)
+    anyio.run(anyio.sleep, 0)  # It loads its asyncio backend on first use.
+    for client in list(computer.clients):
+        with suppress(Failure):
+            if chosen := selection.resolve(computer, client.options.get("model", ""), client.options, client.env):
+                url = chosen.backend.profile.url
+                if url.startswith("https:"):
+                    connections.tls(*connections.trust_in(client.env))
+                if prices.may_be_listed(chosen.backend, chosen.model):
+                    prices.look_up(url, chosen.model)
+
+
+@seams.turn_started.add
+async def say_which_key(turn: Turn) -> None:
+    """Once in each thread, for a model that the user did not choose."""
+    chosen = None if turn.given or turn.setup.origin != "user" else selection.current(turn.thread, turn.setup)
+    if chosen and chosen.backend.from_environment and not any(one["type"] == "message" for one in turn.thread.events):
+        backend = chosen.backend
+        key = backend.profile.key.removeprefix("env:")
+        turn.thread.notice(f"Using {key} from the environment: {chosen.title} at {backend.origin}. /model changes it.")
 
 
 @seams.badges.add
 def model_name(window: Window) -> Iterator[Badge]:
-    backend = backends.configured(window.computer, window.setup())
-    yield {
-        "place": "header",
-        "order": 10,
-        "text": backend.model if backend else "no model yet",
-        "tone": "muted",
-    }
+    try:
+        chosen = selection.select(window.thread, window.setup())
+    except Failure:
+        yield {"place": "header", "order": 10, "text": "model: see /backend status", "tone": "warn"}
+        return
+    effort = window.computer.config[EFFORT]
+    text = f"{chosen.title}{f' ({effort})' * (effort != 'default')}" if chosen else "no model yet"
+    yield {"place": "header", "order": 10, "text": text, "tone": "muted"}
+
+
+@seams.panels.add
+def downloading(window: Window) -> Iterator[Panel]:
+    for progress in window.computer.service(Running).values():
+        yield {"title": "Download · /model --cancel stops it", "view": views.text(f"{progress.bar} {progress.text}")}
+
+
+@seams.core_stopping.add
+async def stop_embedded(computer: Computer) -> None:
+    if process := sys.modules.get("laintas.core.models.embedded.process"):
+        await computer.service(process.Embedded).stop()

@@ -6,8 +6,10 @@ import os
 from pathlib import Path
 
 import gguf
-import httpx
 import numpy
+
+from laintas.core.models.embedded.hub import Hub
+from laintas.core.server.services import Host
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CACHE = Path(__file__).resolve().parents[2] / "build" / "models"
@@ -28,8 +30,11 @@ def small_model():
 
 
 async def _download():
-    for name in SOURCES:
-        (CACHE / name).write_bytes(httpx.get(f"https://huggingface.co/{REPOSITORY}/resolve/main/{name}", follow_redirects=True,timeout=200).content)
+    """With the product's own client, which so meets the real hub."""
+    hub = Hub(Host(), os.environ)
+    for file in await hub.files(REPOSITORY):
+        if file.path in SOURCES:
+            await hub.fetch(file, CACHE / file.path, lambda _: None)
 
 
 def _convert(path):

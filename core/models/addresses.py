@@ -1,0 +1,63 @@
+"""What a backend's URL may be, and where it leads."""
+
+import ipaddress
+import re
+from urllib.parse import parse_qsl, urlsplit, urlunsplit
+
+from laintas.core.protocol.errors import Exit, Failure
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+HARMLESS_PARAMETERS = {"api-version"}
+KEY_IN_PATH = re.compile(r"[/=;](sk-|sk_|hf_|gsk_|xai-|AIza)[\w-]{6,}|[/;](api[_-]?key|key|token|secret)=", re.I)
+
+
+def checked(url: str) -> str:
+    """`url` as a base URL. One that is refused is never quoted, since it may hold a secret."""
+    try:
+        parts = urlsplit(url.strip())
+        whole = parts.scheme in DEFAULT_PORTS and parts.hostname and parts.port != 0
+    except ValueError:
+        whole = False
+    if not whole or re.search(r"[\x00-\x20\x7f\\]", url.strip()):
+        raise Failure("That is not a URL such as https://host/v1 or http://localhost:11434/v1.", Exit.USAGE)
+    parameters = {name for name, _ in parse_qsl(parts.query, keep_blank_values=True)}
+    if "@" in parts.netloc or parts.fragment or parameters - HARMLESS_PARAMETERS or KEY_IN_PATH.search(parts.path):
+        raise Failure(
+            "That URL is refused: a password, key, query or fragment in it may be a secret. "
+            "Give the bare URL, and its key with /backend add NAME URL --key env:NAME.",
+            Exit.REFUSED,
+        )
+    return urlunsplit(parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")))
+
+
+def origin(url: str) -> str:
+    """The scheme, host and port, spelt one way."""
+    parts = urlsplit(url)
+    host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
+    port = "" if parts.port in (None, DEFAULT_PORTS.get(parts.scheme)) else f":{parts.port}"
+    return f"{parts.scheme}://{host}{port}"
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def is_private_channel(url: str) -> bool:
+    """Whether a credential can be sent there without crossing a network in the clear."""
+    return urlsplit(url).scheme == "https" or is_loopback(url)
+
+
+def require_private_channel(url: str) -> None:
+    if not is_private_channel(url):
+        raise Failure(f"A key is never sent over plain HTTP to {origin(url)}. Use https://.", Exit.REFUSED)
+
+
+def joined(base: str, path: str) -> str:
+    """`path` under the base URL, or beside its `/v1` if it starts with a slash."""
+    parts = urlsplit(base)
+    whole = parts.path.removesuffix("/v1") + path if path.startswith("/") else f"{parts.path}/{path}"
+    return urlunsplit(parts._replace(path=whole))

@@ -1,0 +1,16 @@
+"""The model APIs. Each is one `Exchange`: how a request is written, and how its reply is read."""
+
+from laintas.core.models.apis.chat import Chat
+from laintas.core.models.apis.constrained import Constrained
+from laintas.core.models.apis.exchange import Exchange
+from laintas.core.models.apis.messages import Messages
+from laintas.core.models.apis.ollama import Ollama
+from laintas.core.models.apis.responses import Responses
+
+APIS: dict[str, type[Exchange]] = {
+    "chat": Chat,
+    "responses": Responses,
+    "messages": Messages,
+    "ollama": Ollama,
+    "constrained": Constrained,
+}

@@ -1,0 +1,66 @@
+"""Usage over some days, as tables and a chart."""
+
+from datetime import date, timedelta
+
+from laintas.core.agent.thread import Thread
+from laintas.core.protocol import views
+from laintas.core.protocol.views import Bar, Chart, Table, View
+from laintas.core.server.computer import Computer
+from laintas.core.usage import allowance, ledger
+from laintas.core.usage.ledger import Total
+from laintas.core.usage.settings import DOLLARS, PERIODS, TOKENS
+
+
+def report(thread: Thread, days: int) -> View:
+    store = thread.computer.store
+    start = allowance.midnight(date.today() - timedelta(days - 1))
+    total = ledger.since(store, start)
+    if not total.calls:
+        nothing = views.text(f"No model calls in the last {days} days: 0 tokens.", "muted")
+        return views.group(nothing, *_allowances(thread.computer))
+    sums = {f"{days} days": total}
+    if (own := ledger.of_thread(store, thread.id)).calls:
+        sums["this thread"] = own
+    return views.group(
+        _table("Usage", sums),
+        _table("Model", _largest_first(ledger.grouped(store, start, "model"))),
+        _table("Agent", _largest_first(ledger.grouped(store, start, "agent"))),
+        _chart(ledger.grouped(store, start, "day")),
+        *_allowances(thread.computer),
+    )
+
+
+def _largest_first(totals: dict[str, Total]) -> dict[str, Total]:
+    return dict(sorted(totals.items(), key=lambda pair: (-pair[1].cost, -pair[1].tokens)))
+
+
+def _hits(total: Total) -> str:
+    return f"{total.cached / total.input:.0%}" if total.input else "0%"
+
+
+def _table(heading: str, totals: dict[str, Total]) -> Table:
+    rows = [
+        [name, f"{one.calls:,}", f"{one.input:,}", f"{one.output:,}", f"{one.cached:,} ({_hits(one)})", one.cost_text]
+        for name, one in totals.items()
+    ]
+    return views.table([heading, "Calls", "Tokens in", "Out", "Cache hits", "Cost"], rows)
+
+
+def _chart(days: dict[str, Total]) -> Chart:
+    bars = [
+        Bar(label=day, value=one.tokens, text=f"{one.tokens:,} · {_hits(one)} cached · {one.cost_text}")
+        for day, one in sorted(days.items())
+    ]
+    return {"kind": "chart", "title": "Tokens by day", "bars": bars}
+
+
+def _allowances(computer: Computer) -> list[Table]:
+    rows = []
+    for period in PERIODS:
+        dollars, tokens = computer.config[DOLLARS[period]], computer.config[TOKENS[period]]
+        total = allowance.spent(computer, period, "") if (dollars or tokens) and period != "turn" else None
+        if dollars:
+            rows.append([f"{ledger.dollars(dollars)} a {period}", total.cost_text if total else ""])
+        if tokens:
+            rows.append([f"{tokens:,} tokens a {period}", f"{total.tokens:,}" if total else ""])
+    return [views.table(["Allowance", "Used"], rows)] if rows else []
