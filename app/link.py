@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     from laintas.core.computers.transport import Remote
 
-__all__ = ["Dialer", "Disconnected", "Link", "connect", "dial", "dialer", "here", "require_user"]
+__all__ = ["Dialer", "Disconnected", "Link", "connect", "dial", "here"]
 
 PATIENCE = 30
 LOCAL = "local"
@@ -42,7 +42,7 @@ def acts_for_agent() -> bool:
 def require_user(doing: str) -> None:
     """For what a command does by itself, where no core is asked."""
     if acts_for_agent():
-        raise Failure(f"A computer's token cannot {doing}. Only the user can do that.", Exit.REFUSED)
+        raise Failure(f"A computer's token cannot {doing}.", Exit.REFUSED)
 
 
 def read_token() -> tuple[str, str]:
@@ -94,6 +94,10 @@ def dial(home: str) -> socket.socket | None:
     return _reach(paths.socket_path(home))
 
 
+def core_command(home: str) -> list[str]:
+    return [sys.executable, "-P", "-X", "utf8", "-m", "laintas.core.server", home]
+
+
 class Dialer:
     """Starts the core at once, and leaves the waiting for it until `connect`."""
 
@@ -116,7 +120,7 @@ class Dialer:
             os.ftruncate(descriptor, 0)
         self._child = os.posix_spawn(
             sys.executable,
-            [sys.executable, "-P", "-X", "utf8", "-m", "laintas.core.server", self.home],
+            core_command(self.home),
             os.environ,
             file_actions=[
                 (os.POSIX_SPAWN_DUP2, descriptor, 1),

@@ -3,19 +3,50 @@
 import os
 import sys
 
-from laintas.core.protocol.errors import Failure
+from laintas.core.protocol.errors import Exit, Failure
 
 SUBCOMMANDS = os.path.join(os.path.dirname(__file__), "cli", "subcommands")
+LEADING_OPTIONS = ("--on", "--backend", "--model", "--mode", "--auto-approve")
+LEADING_FLAGS = ("--json", "--yes", "--no-sandbox")
+# These do nothing but call a core, so it can be another computer's.
+THROUGH_THE_CORE = ("threads", "workspaces", "automations", "computers", "whoami", "calls", "term", "workflow", "stop")
+
+
+def is_subcommand(name: str) -> bool:
+    return name.isalpha() and name.islower() and os.path.exists(f"{SUBCOMMANDS}/{name}.py")
+
+
+def leading_options(argv: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Those that may come before a subcommand as well as after it, and the rest of the words."""
+    found, rest = {}, list(argv)
+    while rest:
+        name, joined, value = rest[0].partition("=")
+        if name in LEADING_FLAGS or (name in LEADING_OPTIONS and joined):
+            found[name], rest = value, rest[1:]
+        elif name in LEADING_OPTIONS and rest[1:]:
+            found[name], rest = rest[1], rest[2:]
+        else:
+            break
+    return found, rest
 
 
 def run(argv: list[str]) -> int:
-    name = argv[0] if argv else ""
-    if name.isalpha() and os.path.exists(f"{SUBCOMMANDS}/{name}.py"):
-        status: int = __import__(f"laintas.app.cli.subcommands.{name}", fromlist=["main"]).main(argv[1:])
-        return status
-    from laintas.app.cli import arguments
+    leading, rest = leading_options(argv)
+    if not (rest and is_subcommand(rest[0])):
+        from laintas.app.cli import arguments
 
-    return arguments.run(argv)
+        return arguments.run(argv)
+    name, *words = rest
+    if "--on" in leading:
+        from laintas.app import link
+
+        link.computer = leading.pop("--on")
+        if name not in THROUGH_THE_CORE and link.computer != link.LOCAL:
+            raise Failure(f"`{name}` runs only where it is typed, so it does not take --on.", Exit.USAGE)
+    end = words.index("--") if "--" in words else len(words)
+    words[end:end] = [flag if flag in LEADING_FLAGS else f"{flag}={value}" for flag, value in leading.items()]
+    status: int = __import__(f"laintas.app.cli.subcommands.{name}", fromlist=["main"]).main(words)
+    return status
 
 
 def main() -> None:

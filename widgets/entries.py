@@ -20,6 +20,8 @@ VERBS = {"shell.exec": "shell", "tool.search": "tools"}
 
 
 class Entry:
+    link = ""
+    """The thread that its first row leads to."""
     expandable = False
     expanded = False
     compact = False
@@ -45,6 +47,8 @@ class Entry:
 class Said(Entry):
     def __init__(self, message: Message) -> None:
         self.message = message
+        kind, _, name = message.get("origin", "user").partition(":")
+        self.link = name if kind == "thread" else ""
         self.expandable = message["text"].count("\n") >= FOLDED_MESSAGE or len(message["text"]) > 2000
 
     def draw(self, width: int, palette: Palette) -> list[Row]:
@@ -60,7 +64,7 @@ class Said(Entry):
             rows += text_rows(f"+ {attachment['name']}", width - 2, palette["muted"])
         if origin != "user":
             kind, _, name = origin.partition(":")
-            source = f"From another thread · {name}" if kind == "thread" else f"From {kind} {name}"
+            source = f"From another thread · {name} ▸" if self.link else f"From {kind} {name}"
             rows = text_rows(source, width - 2, palette["muted"]) + rows
         return indented(rows, strip(("❯ ", palette["accent"] + palette["strong"])))
 

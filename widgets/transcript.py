@@ -30,6 +30,11 @@ class Transcript(LineView, can_focus=True):
             super().__init__()
             self.head = head
 
+    class Linked(Message):
+        def __init__(self, thread: str) -> None:
+            super().__init__()
+            self.thread = thread
+
     def __init__(self) -> None:
         super().__init__()
         self.load([])
@@ -151,6 +156,12 @@ class Transcript(LineView, can_focus=True):
         if self._top and y == self.size.height - 1 and x >= self.size.width - 8:
             self.follow()
         elif index < len(self._folder.entries) and number != GAP:
+            self._activate(index, first_row=number == 0)
+
+    def _activate(self, index: int, *, first_row: bool) -> None:
+        if first_row and (thread := self._folder.entries[index].link):
+            self.post_message(self.Linked(thread))
+        else:
             self._toggle(index)
 
     def _toggle(self, index: int) -> None:
@@ -164,7 +175,9 @@ class Transcript(LineView, can_focus=True):
         entries = self._folder.entries
         start = len(entries) if self._cursor is None else min(self._cursor, len(entries))
         ahead = range(start + by, len(entries) if by > 0 else -1, by)
-        if (found := next((index for index in ahead if entries[index].expandable), None)) is None:
+        if (
+            found := next((index for index in ahead if entries[index].expandable or entries[index].link), None)
+        ) is None:
             self.scroll_lines(by)
             return
         self._cursor = found
@@ -180,7 +193,7 @@ class Transcript(LineView, can_focus=True):
         if event.key in ("up", "down"):
             self._step_cursor(1 if event.key == "down" else -1)
         elif event.key == "enter" and self._cursor is not None and self._cursor < len(self._folder.entries):
-            self._toggle(self._cursor)
+            self._activate(self._cursor, first_row=not self._folder.entries[self._cursor].expandable)
         elif event.key == "end":
             self.follow()
         elif event.key == "home":

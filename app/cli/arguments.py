@@ -4,10 +4,11 @@ import argparse
 import os
 import sys
 
+from laintas.app import link
 from laintas.core.protocol.version import __version__
 
 # These reach the core as the client's options.
-PASSED_ON = ("backend", "model", "mode", "theme", "auto_approve", "no_sandbox", "yes")
+PASSED_ON = ("backend", "model", "mode", "theme", "auto_approve", "no_sandbox", "yes", "on")
 
 
 class Parser(argparse.ArgumentParser):
@@ -42,6 +43,7 @@ def parser() -> Parser:
     made = Parser("laintas", description="Your shell, an AI agent and its approvals on one screen.")
     made.add_argument("folder", nargs="?", default=".", metavar="DIR", help="the workspace (default: here)")
     made.add_argument("--version", action="version", version=f"laintas {__version__}")
+    made.add_argument("--on", metavar="COMPUTER", help="work on another computer; DIR is a folder there")
     made.add_argument("--theme", choices=("dark", "light", "mono"))
     made.add_argument("--resume", nargs="?", const="?", default="", metavar="ID", help="reopen a thread")
     made.add_argument("--continue", action="store_const", const="latest", dest="resume", help="reopen the latest")
@@ -59,6 +61,11 @@ def parser() -> Parser:
 
 def run(argv: list[str]) -> int:
     arguments = parser().parse_args(argv)
+    link.computer = arguments.on or link.LOCAL
+    if arguments.text is None:
+        link.require_user("open a window or run --script. `la --help` lists what it can do")
+    if arguments.script and link.computer != link.LOCAL:
+        parser().error("--script runs its commands here, so it does not take --on")
     if arguments.text is not None:
         from laintas.app.cli.headless import execute
 

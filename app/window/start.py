@@ -7,8 +7,8 @@ import termios
 from argparse import Namespace
 from contextlib import suppress
 
+from laintas.app import link
 from laintas.app.cli.arguments import options
-from laintas.app.link import Dialer, here
 from laintas.core import home
 from laintas.core.protocol.errors import Failure
 
@@ -20,7 +20,9 @@ def open_window(arguments: Namespace) -> int:
     chosen = options(arguments)
     if os.environ.get("NO_COLOR"):
         chosen["theme"] = "mono"
-    dialer = Dialer(here(arguments.folder), chosen)
+    dialer = link.dialer(chosen, arguments.folder)
+    if not isinstance(dialer, link.Dialer):
+        dialer.prepare()
     modes = termios.tcgetattr(0)
     try:
         _keep_typeahead()

@@ -53,8 +53,8 @@ class Shell:
         try:
             self._process = subprocess.Popen(
                 [*command, "sh"],
-                stdin=theirs,
-                stdout=theirs,
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
                 stderr=self._errors,
                 env=env,
                 start_new_session=not attended,
@@ -90,7 +90,7 @@ class Shell:
             self._process.wait(1)
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 2000))
         said = self._errors.read().decode(errors="replace").strip().splitlines()[-3:]
-        return " ".join(said) or f"{self._process.args[0]!s} ended with nothing to say."  # type: ignore[index]
+        return " ".join(said) or "the program that reaches it ended with nothing to say."
 
 
 class Remote:

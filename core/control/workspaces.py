@@ -1,11 +1,12 @@
 """Workspaces by name. A folder in which a thread has been held is one, and so is Home."""
 
 import os
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from laintas.core.home import private_folder
+from laintas.core.home import data_folder, private_folder
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.client import Client
 from laintas.core.server.computer import Computer
@@ -30,17 +31,14 @@ class Place(NamedTuple):
     archived: bool = False
 
 
-def data_folder() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share").resolve() / "laintas"
-
-
+@cache
 def home() -> Path:
-    return data_folder() / "home"
+    return Path(data_folder(), "home")
 
 
 def created_folder() -> Path:
     """Where a workspace lives that was given no path."""
-    return data_folder() / "workspaces"
+    return Path(data_folder(), "workspaces")
 
 
 def check_name(name: str, kind: str) -> str:

@@ -7,7 +7,7 @@ import os
 from typing import TYPE_CHECKING
 
 from laintas.core import seams
-from laintas.core.control import workspaces
+from laintas.core.control import starting, workspaces
 from laintas.core.gate import stages
 from laintas.core.protocol.token import TOKEN_VARIABLE
 from laintas.core.server.client import Client, admitting
@@ -21,8 +21,6 @@ from laintas.policy.scopes import Caller
 if TYPE_CHECKING:
     from laintas.core.agent.turn import Turn
     from laintas.core.terminal.launcher import Launch
-
-INHERITED_OPTIONS = ("backend", "model")
 
 
 async def give_token(launch: Launch) -> None:
@@ -45,7 +43,7 @@ seams.before_launch.add(give_token, order=40)
 def _grant(turn: Turn) -> Grant:
     thread, setup = turn.thread, turn.setup
     caller = Caller(thread.id, setup.bounds, in_home=thread.workspace.root == workspaces.home())
-    options = {name: setup.options[name] for name in INHERITED_OPTIONS if name in setup.options}
+    options = starting.model_options(setup.options)
     return Grant(caller, thread.workspace.root, setup.client_env, options, _narrowed_tools(turn))
 
 

@@ -2,14 +2,19 @@
 
 import argparse
 
+from laintas.app import link
 from laintas.app.cli import output
-from laintas.app.link import Link, dial
 from laintas.core import home
 
 
 def main(argv: list[str]) -> int:
     argparse.ArgumentParser("laintas stop", description=__doc__).parse_args(argv)
-    if connection := dial(home.locate()):
-        Link(connection).stop_core()
-    output.diagnose("The core has stopped." if connection else "No core is running.")
+    if link.acts_for_agent() or link.computer != link.LOCAL:
+        link.connect().stop_core()
+    elif connection := link.dial(home.locate()):
+        link.Link(connection).stop_core()
+    else:
+        output.diagnose("No core is running.")
+        return 0
+    output.diagnose("The core has stopped.")
     return 0

@@ -1,0 +1,136 @@
+"""The commands of `la`, in a window: each list is a picker, and each thing in it has its actions."""
+
+import shlex
+from collections.abc import Callable
+from typing import Any
+
+from laintas.core.commands.registry import Invocation, command
+from laintas.core.control import completing, pickers, showing
+from laintas.core.control.grammar import HelpWanted, Order
+from laintas.core.control.nouns import NOUNS
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.views import View
+from laintas.core.server import rpc
+from laintas.core.server.workspace import Workspace
+
+
+async def _ask(call: Invocation, method: str, **params: Any) -> Any:
+    handler = await rpc.find(method)
+    try:
+        return await handler(call.client, params)
+    except Failure as failure:
+        if failure.code != Exit.NEEDED_APPROVAL:
+            raise
+        await call.confirm(str(failure))
+    return await handler(call.client, params | {"yes": True})
+
+
+async def _carry_out(call: Invocation, noun: str) -> View:
+    words = call.words
+    if len(words) == 2 and words[0] == "pick" and noun in pickers.ACTIONS:
+        return await _actions(call, noun, words[1])
+    try:
+        order = Order(f"/{noun}", NOUNS[noun], words)
+    except HelpWanted as wanted:
+        return views.code(str(wanted), "text")
+    if order.computer:
+        raise Failure(f"Run that in the shell: laintas {noun} {call.text}", Exit.USAGE)
+    method = order.verb.method
+    if method == "threads.follow":  # Waiting is what the transcript is for.
+        return await _actions(call, noun, order.params["thread"])
+    result = await _ask(call, method, **order.params)
+    if order.verb.name == "list" and result and call.client.window:
+        return pickers.listing(noun, result, live=shlex.join([f"/{noun}", *words]))
+    return showing.SHOWN[method](result)
+
+
+async def _actions(call: Invocation, noun: str, name: str) -> View:
+    if noun == "threads":
+        row = await _ask(call, "threads.show", thread=name, limit=1)
+        return pickers.ACTIONS[noun](row | {"here": row["path"] == str(call.workspace.root)})
+    rows = await _ask(call, f"{noun}.list")
+    rows += await _ask(call, "workspaces.list", archived=True) if noun == "workspaces" else []
+    if (row := next((row for row in rows if row["name"] == name), None)) is None:
+        raise Failure(f"{name} is not among the {noun}.", Exit.NOT_FOUND)
+    return pickers.ACTIONS[noun](row)
+
+
+def _completer(noun: str) -> Callable[[Workspace, list[str]], list[str]]:
+    return lambda _, words: [
+        *completing.candidates(NOUNS[noun], words, "", lambda _: []),
+        *(completing.candidates(NOUNS[noun], words, "-", lambda _: []) if words else []),
+    ]
+
+
+def _usage(noun: str) -> str:
+    return f"[{'|'.join(NOUNS[noun].verbs)}] …"
+
+
+@command("threads", _usage("threads"), group="Threads and undo", complete=_completer("threads"))
+async def threads(call: Invocation) -> View:
+    """See every workspace's threads, and start, answer or archive them.
+
+    It takes the words of `laintas threads`. A turn started here goes on in the background.
+    """
+    return await _carry_out(call, "threads")
+
+
+@command("workspaces", _usage("workspaces"), group="Connect", complete=_completer("workspaces"))
+async def workspaces(call: Invocation) -> View:
+    """List, create, archive and delete workspaces.
+
+    It takes the words of `laintas workspaces`. Deleting one never deletes its files.
+    """
+    return await _carry_out(call, "workspaces")
+
+
+@command("automations", _usage("automations"), group="Agents and plans", complete=_completer("automations"))
+async def automations(call: Invocation) -> View:
+    """Run prompts on a schedule, with no window open.
+
+    It takes the words of `laintas automations`:
+    `/automations create --name nightly --prompt "Run the tests" --cron "0 3 * * *"`.
+    """
+    return await _carry_out(call, "automations")
+
+
+@command("computers", _usage("computers"), group="Connect", complete=_completer("computers"))
+async def computers(call: Invocation) -> View:
+    """Add, start and stop other computers.
+
+    It takes the words of `laintas computers`. `laintas --on NAME DIR` opens a workbench on one.
+    """
+    if call.words[:1] != ["add"] or {"-h", "--help"} & {*call.words}:
+        return await _carry_out(call, "computers")
+    order = Order("/computers", NOUNS["computers"], call.words)
+    name = (await _ask(call, "computers.add", **order.params))["name"]
+    try:
+        await _ask(call, "computers.start", computer=name)
+    except Failure as failure:
+        if failure.code not in (Exit.NOT_FOUND, Exit.CONFLICT):
+            await _ask(call, "computers.remove", computer=name, keep_running=True)
+            raise
+        if "install" not in order.manners:
+            offer: views.Choice = {
+                "label": f"Install Laintas on {name}",
+                "value": pickers.line("computers install", name),
+            }
+            later: views.Choice = {"label": "Not now", "value": "/computers"}
+            return (
+                views.picker(str(failure), [offer, later]) if call.client.window else views.text(str(failure), "warn")
+            )
+        await _ask(call, "computers.install", computer=name)
+    return views.text(f"Computer {name}: ready.")
+
+
+@command("whoami", group="Connect")
+async def whoami(call: Invocation) -> View:
+    """Show the user, computer and workspace of this window."""
+    return await _carry_out(call, "whoami")
+
+
+@command("calls", "[--thread ID] [--limit N]", group="Safety")
+async def calls(call: Invocation) -> View:
+    """List the calls that agents have made with `la`, refused ones included."""
+    return await _carry_out(call, "calls")

@@ -1,0 +1,132 @@
+"""Turns that no window or connection owns. They go on alone, and their cards wait for the user anywhere."""
+
+import asyncio
+from dataclasses import replace
+from typing import Any
+
+from laintas.core.agent import attachments
+from laintas.core.agent.thread import Thread
+from laintas.core.agent.turn import Setup, Turn
+from laintas.core.control import threads
+from laintas.core.control.grammar import TURN_OPTIONS
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.events import Event, Message
+from laintas.core.server.client import Client
+from laintas.policy import scopes
+
+MODEL_OPTIONS = ("backend", "model")
+LONGEST_MESSAGE = 2**20
+
+
+def model_options(options: dict[str, str]) -> dict[str, str]:
+    """Those that say which model to use, and widen nothing."""
+    return {name: options[name] for name in MODEL_OPTIONS if name in options}
+
+
+def chosen_options(client: Client, given: dict[str, str]) -> dict[str, str]:
+    client.principal.check(scopes.choosing, sorted(given))
+    if unknown := sorted(given.keys() - {*TURN_OPTIONS}):
+        raise Failure(f"A turn has no option {unknown[0]}.", Exit.USAGE)
+    return model_options(client.options) | given
+
+
+def check_text(text: str, what: str = "message") -> None:
+    if not text.strip():
+        raise Failure(f"The {what} is empty.", Exit.USAGE)
+    if len(text) > LONGEST_MESSAGE:
+        raise Failure(f"The {what} is over the limit of {LONGEST_MESSAGE:,} characters. Name a file.", Exit.USAGE)
+
+
+def check_may_start(client: Client, thread: str) -> None:
+    client.principal.check(scopes.driving, thread)
+    client.principal.check(scopes.starting, sum(bool(turn.setup.bounds) for turn in client.computer.turns))
+
+
+def narrowed(options: dict[str, str]) -> dict[str, str]:
+    """Without what the user chose for their own words alone."""
+    return {name: value for name, value in options.items() if name not in ("auto_approve", "no_sandbox")}
+
+
+def common_bounds(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
+    """Every thread of both, and no shorter a chain than either."""
+    longer = max(one, other, key=len)
+    return longer + tuple(name for name in dict.fromkeys((*one, *other)) if name not in longer)
+
+
+def common_tools(one: tuple[str, ...] | None, other: tuple[str, ...] | None) -> tuple[str, ...] | None:
+    """The patterns of each that the other covers. That is never more than both allow."""
+    from fnmatch import fnmatchcase
+
+    if one is None or other is None:
+        return other if one is None else one
+
+    def covered(pattern: str, patterns: tuple[str, ...]) -> bool:
+        exact = not any(mark in pattern for mark in "*?[")
+        return any(wide in (pattern, "*") or (exact and fnmatchcase(pattern, wide)) for wide in patterns)
+
+    return tuple(dict.fromkeys([*(p for p in one if covered(p, other)), *(p for p in other if covered(p, one))]))
+
+
+def unowned(thread: Thread, env: dict[str, str], options: dict[str, str], **cause: Any) -> Setup:
+    """A later turn finds the same model without being told again."""
+    if chosen := model_options(options):
+        thread.profile["model_options"] = chosen
+        if thread.head:
+            thread.save()
+    options = thread.profile.get("model_options", {}) | options
+    return Setup(thread.root, env, env, options, auto_approve=options.get("auto_approve", "none"), **cause)
+
+
+def deliver(thread: Thread, message: Message, setup: Setup) -> Turn:
+    """The text goes to the model as it is, and is never routed."""
+    if (turn := thread.turn) and setup.bounds:
+        # The running turn will act on this message, so from here on it has only what the sender has too.
+        own = turn.setup
+        bounds, tools = common_bounds(own.bounds, setup.bounds), common_tools(own.tools, setup.tools)
+        turn.setup = replace(own, bounds=bounds, tools=tools, auto_approve="none", options=narrowed(own.options))
+    with thread.computer.store.writing() as db:
+        db.execute("UPDATE threads SET archived = 0 WHERE id = ? AND archived", (thread.id,))
+    return thread.send(message, setup)
+
+
+async def prepare(client: Client, thread: Thread, text: str, options: dict[str, str]) -> tuple[Message, Setup]:
+    principal = client.principal
+    check_may_start(client, thread.id)
+    check_text(text)
+    options = chosen_options(client, options)
+    if principal.caller and "model_options" in thread.profile:
+        options = {}  # The thread's text stays with the backend that was chosen for it.
+    setup = unowned(
+        thread, client.env, options, origin=principal.origin, bounds=principal.bounds, tools=principal.tools
+    )
+    # `@file` is read by the core, outside any sandbox, so only the user's own mentions count.
+    attached = [] if principal.caller else await attachments.mentioned(text, thread.root, thread)
+    return {"type": "message", "text": text, "attachments": attached}, setup
+
+
+async def start(thread: Thread, message: Message, setup: Setup) -> dict[str, Any]:
+    """Returns once a new turn's message is in the log. `after` is where to follow from."""
+    after, joining = thread.head, thread.turn is not None
+    turn = deliver(thread, message, setup)
+    if not joining:
+        await logged(turn)
+    return outcome(turn) | {"after": after}
+
+
+async def logged(turn: Turn) -> None:
+    seen = asyncio.Event()
+
+    def watch(event: Event) -> None:
+        if event["type"] in ("message", "asked", "turn_ended"):
+            seen.set()
+
+    turn.thread.followers.add(watch)
+    try:
+        await seen.wait()
+    finally:
+        turn.thread.followers.discard(watch)
+
+
+def outcome(turn: Turn) -> dict[str, Any]:
+    status = threads.live_status(turn.computer, turn.thread.id) or turn.status
+    return {"thread_id": turn.thread.id, "run_id": turn.id, "status": status}
