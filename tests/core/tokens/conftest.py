@@ -1,0 +1,1 @@
+from tests.support.la import obliging  # noqa: F401
