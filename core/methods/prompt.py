@@ -37,7 +37,14 @@ async def complete(client: Client, *, before: str) -> list[Completion]:
 @method("prompt.submit")
 async def submit(client: Client, *, line: str, route: Route | None = None, typed: bool = True) -> Submitted:
     """Send a line where it belongs, or where `route` says. Only a `typed` one joins the history."""
-    if typed:
+    if typed and not _private(client, line):
         with suppress(Failure):  # A full disk must not keep the user from their shell.
             history.remember(client.computer.store, str(client.workspace.root), readable(line))
     return await dispatch.submit(client, line, route)
+
+
+def _private(client: Client, line: str) -> bool:
+    """Whether the line may be meant for a private terminal, of which the store keeps nothing."""
+    if line.lstrip().startswith("/send"):
+        return any(terminal.private for terminal in client.workspace.terminals.values())
+    return client.own_window().shell.terminal.private
