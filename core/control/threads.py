@@ -27,11 +27,7 @@ FROM threads t
 def find(client: Client, written: str) -> Thread:
     computer = client.computer
     if written not in computer.threads and len(written) >= SHORTEST_PREFIX:
-        query = "SELECT id FROM threads WHERE id >= :start AND id < :start || '~' ORDER BY id LIMIT 2"
-        found = [name for (name,) in computer.store.db.execute(query, {"start": written})]
-        if len(found) > 1 and written not in found:
-            raise Failure(f"Several threads start with {written}. Give more of the id.", Exit.USAGE)
-        written = found[0] if found else written
+        written = computer.store.whole_id(written)
     thread = computer.thread(written)
     workspaces.admit(client, thread.workspace.root)
     return thread

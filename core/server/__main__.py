@@ -60,7 +60,9 @@ async def serve(home: Path, *, service: bool) -> None:
             try:
                 await asyncio.wait_for(computer.stirred.wait(), LINGER if idle else None)
             except TimeoutError:
-                await computer.ready()  # Only the features know whether an automation is still to run.
+                # Only the features know whether an automation is still to run. If they fail, it is in the log.
+                with suppress(Exception):
+                    await computer.ready()
                 if not computer.clients and not computer.working:
                     computer.stopping.set()
 
