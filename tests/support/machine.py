@@ -43,6 +43,7 @@ class Machine:
             "LANG": "C.UTF-8",
             "TERM": "xterm-256color",
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
+            "LAINTAS_MODEL_PORTS": "",  # The first run looks for no server that a test did not start.
         }
         self.options = {"backend": model.url, "model": "scripted"} if model else {}
         """Given to every run and window, as `--backend` and the like."""
