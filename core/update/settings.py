@@ -1,0 +1,9 @@
+"""Settings of updates."""
+
+from laintas.core.config.setting import Setting
+
+RELEASES = Setting(
+    "update.releases",
+    "",
+    "Where /v check reads the latest release, in GitHub's format. Empty is the source that it was installed from.",
+)

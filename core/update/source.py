@@ -1,0 +1,31 @@
+"""The channel of a copy that was installed from git."""
+
+from pathlib import Path
+
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.update import building
+from laintas.core.update.shelf import Receipt, run
+
+
+class Source:
+    def __init__(self, installed: Receipt, env: dict[str, str]) -> None:
+        self.address = installed.git
+        self._installed = installed
+        self._env = env | {"GIT_TERMINAL_PROMPT": "0"}
+        wanted = f"refs/heads/{installed.branch}" if installed.branch else "HEAD"
+        lines = run(["git", "ls-remote", "--", self.address, wanted], self._env, f"read {self.address}").splitlines()
+        commits = {name: commit for commit, name in map(str.split, lines)}
+        if wanted not in commits:
+            raise Failure(f"{self.address} has no branch {installed.branch or 'HEAD'}.", Exit.NOT_FOUND)
+        self._commit = commits[wanted]
+        self.latest = f"commit {self._commit[:10]}"
+        self.is_newer = self._commit != installed.commit
+
+    def fetch(self, folder: Path, scratch: Path) -> Receipt:
+        """Git checks each object against its hash, so what is installed is exactly the commit that was announced."""
+        clone = scratch / "source"
+        copy: list[str | Path] = ["git", "-c", "transfer.fsckObjects=true", "clone", "--quiet", "--no-local"]
+        run([*copy, "--no-checkout", "--", self.address, clone], self._env, f"fetch {self.address}")
+        run(["git", "-C", clone, "checkout", "--quiet", self._commit], self._env, f"check out {self.latest}")
+        building.from_package(clone, folder, self._env)
+        return self._installed._replace(version="", commit=self._commit, standalone=False)
