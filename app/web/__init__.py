@@ -1,0 +1,1 @@
+"""Helpwo: the workbench in a browser, on loopback or peer to peer."""

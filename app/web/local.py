@@ -1,0 +1,77 @@
+"""Serving browsers on loopback."""
+
+import asyncio
+import secrets
+from collections.abc import AsyncIterator
+
+from aiohttp import WSMsgType, web
+from aiohttp.typedefs import Handler
+
+from laintas.app.web import assets
+from laintas.app.web.passes import Passes, among
+from laintas.app.web.visit import LARGEST_MESSAGE, Offered, Visit
+from laintas.core.server import loopback
+
+COOKIE = "helpwo"
+NO_TOKEN = "This needs an unused link. Run /helpwo in the workbench for a new one."
+
+
+class Local:
+    def __init__(self, offered: Offered) -> None:
+        self._offered = offered
+        self._passes = Passes()
+        self._visits: set[asyncio.Task[None]] = set()
+        # Cookies ignore ports. Under a path that only the page knows, this one reaches no other local server.
+        self._place = f"/{secrets.token_hex(12)}/"
+        app = web.Application(middlewares=[self._guard])
+        app.on_response_prepare.append(assets.protect)
+        app.router.add_get("/", self._enter, allow_head=False)
+        app.router.add_get(f"{self._place}socket", self._socket)
+        app.router.add_get(self._place + "{name:[^/]*}", assets.serve)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        self.port = 0
+
+    async def link(self, port: int) -> str:
+        self.port = self.port or await loopback.listen(self._runner, port, "helpwo.port")
+        return f"http://127.0.0.1:{self.port}/?token={self._passes.new_link()}"
+
+    async def stop(self) -> None:
+        for visit in self._visits:
+            visit.cancel()
+        await asyncio.gather(*self._visits, return_exceptions=True)
+        await self._runner.cleanup()
+
+    @web.middleware
+    async def _guard(self, request: web.Request, handler: Handler) -> web.StreamResponse:
+        if problem := loopback.foreign(request):
+            raise web.HTTPForbidden(text=problem)
+        if request.path != "/" and not among(request.cookies.get(COOKIE, ""), self._passes.lasting):
+            raise web.HTTPUnauthorized(text=NO_TOKEN)
+        return await handler(request)
+
+    async def _enter(self, request: web.Request) -> web.Response:
+        # An address bar loads what it suggests before Enter, which must not use the link up.
+        ahead = "prefetch" in request.headers.get("Sec-Purpose", "")
+        if ahead or not (secret := self._passes.redeem(request.query.get("token", ""))):
+            raise web.HTTPUnauthorized(text=NO_TOKEN)
+        response = web.Response(status=303, headers={"Location": self._place})
+        response.set_cookie(COOKIE, secret, path=self._place, httponly=True, samesite="Lax")
+        return response
+
+    async def _socket(self, request: web.Request) -> web.WebSocketResponse:
+        if "Origin" not in request.headers:
+            raise web.HTTPForbidden(text="A WebSocket has to name its Origin.")
+        socket = web.WebSocketResponse(heartbeat=30, max_msg_size=LARGEST_MESSAGE, compress=False, timeout=1)
+        await socket.prepare(request)
+
+        async def messages() -> AsyncIterator[bytes]:
+            async for message in socket:
+                if message.type is WSMsgType.BINARY:
+                    yield message.data
+
+        visit = asyncio.create_task(Visit(self._offered, socket.send_bytes).run(messages()))
+        self._visits.add(visit)
+        visit.add_done_callback(self._visits.discard)
+        await asyncio.wait([visit])
+        await socket.close()
+        return socket

@@ -1,0 +1,149 @@
+// The file panel. Names and contents only ever become text nodes, or a bitmap image.
+
+import { join } from "./channel.js";
+import { read, write } from "./transfers.js";
+
+const CONFLICT = 5;
+const SHOWN_TEXT = 2 ** 19;
+const SHOWN_IMAGE = 2 ** 25;
+// Not SVG, which can hold scripts: it is shown as its source.
+const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
+const REMARKS = { folder: "", outside: "leads outside the workspace", other: "cannot be opened" };
+const element = (id) => document.getElementById(id);
+
+function make(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function sizeOf(bytes) {
+  const step = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));
+  return `${(bytes / 1024 ** step).toFixed(step ? 1 : 0)} ${["B", "KB", "MB", "GB"][step]}`;
+}
+
+export class Files {
+  #steps = [];
+  #uploads = Promise.resolve();
+  /** Counts what the user has asked to see, so that a slow answer cannot replace a later one. */
+  #asked = 0;
+
+  constructor(channel, onHidden) {
+    this.channel = channel;
+    const panel = element("files");
+    element("toggle").onclick = () => {
+      panel.hidden = !panel.hidden;
+      element("toggle").ariaPressed = !panel.hidden;
+      if (panel.hidden) onHidden();
+      else this.#go(this.#steps);
+    };
+    element("back").onclick = () => this.#go(this.#steps);
+    element("filter").oninput = () => this.#attempt(() => this.#list(this.#steps));
+    element("upload").onclick = () => element("chosen").click();
+    element("chosen").onchange = ({ target }) => {
+      this.#queue([...target.files]);
+      target.value = "";
+    };
+    panel.ondragover = panel.ondragleave = panel.ondrop = (event) => {
+      event.preventDefault();
+      panel.classList.toggle("dropping", event.type === "dragover");
+      if (event.type === "drop") this.#queue([...event.dataTransfer.files]);
+    };
+  }
+
+  #say(text, bad = false) {
+    Object.assign(element("progress"), { textContent: text, className: bad ? "bad" : "" });
+  }
+
+  #reporter(doing) {
+    return (share) => this.#say(`${doing}: ${Math.floor(share * 100)}%`);
+  }
+
+  #attempt(work) {
+    return work().catch((error) => this.#say(error.message, true));
+  }
+
+  #go(steps) {
+    element("filter").value = "";
+    this.#say("");
+    this.#attempt(() => this.#list(steps));
+  }
+
+  async #list(steps) {
+    const asked = ++this.#asked;
+    const request = { op: "list", path: steps.join("/"), containing: element("filter").value };
+    const { entries, more, root } = await this.channel.ask(request).catch((error) => {
+      this.#steps = this.#steps === steps ? [] : this.#steps; // The folder that was shown has gone.
+      throw error;
+    });
+    if (asked !== this.#asked) return;
+    this.#steps = steps;
+    const crumb = (name, depth) => make("button", { onclick: () => this.#go(steps.slice(0, depth)) }, name);
+    element("trail").replaceChildren(...[root, ...steps].flatMap((name, depth) => [crumb(name, depth), "/"]));
+    const rows = entries.map((entry) => this.#row(entry));
+    if (more) rows.push(make("li", {}, `${more.toLocaleString()} more. Use the filter to find them.`));
+    element("entries").replaceChildren(...rows);
+    [element("browsing").hidden, element("viewing").hidden] = [false, true];
+  }
+
+  #row({ name, kind, size }) {
+    const steps = [...this.#steps, name];
+    const onclick = () => (kind === "folder" ? this.#go(steps) : this.#attempt(() => this.#view(steps)));
+    const label = make("span", {}, kind === "folder" ? `${name}/` : name);
+    const properties = { onclick, className: kind, disabled: Boolean(REMARKS[kind]) };
+    return make("li", {}, make("button", properties, label, make("small", {}, REMARKS[kind] ?? sizeOf(size))));
+  }
+
+  async #view(steps) {
+    const asked = ++this.#asked;
+    const [path, name] = [steps.join("/"), steps.at(-1)];
+    const image = IMAGE.exec(name);
+    const most = image ? SHOWN_IMAGE : SHOWN_TEXT;
+    const { parts, size } = await read(this.channel, path, this.#reporter(`Reading ${name}`), most);
+    if (asked !== this.#asked) return;
+    const bytes = join(parts);
+    let shown = make("p", {}, "This is not text. Download it to open it.");
+    if (image && size <= most) {
+      const type = `image/${image[1].toLowerCase().replace("jpg", "jpeg")}`;
+      shown = make("img", { alt: name, src: URL.createObjectURL(new Blob([bytes], { type })) });
+      shown.onload = shown.onerror = () => URL.revokeObjectURL(shown.src);
+    } else if (!bytes.includes(0)) {
+      shown = make("pre", {}, new TextDecoder().decode(bytes));
+    }
+    this.#say(size > most && shown.tagName === "PRE" ? `Showing the first ${sizeOf(most)}.` : "");
+    element("facts").textContent = `${name} · ${sizeOf(size)}`;
+    element("content").replaceChildren(shown);
+    element("download").onclick = () => this.#attempt(() => this.#download(path, name));
+    [element("browsing").hidden, element("viewing").hidden] = [true, false];
+  }
+
+  async #download(path, name) {
+    const { parts } = await read(this.channel, path, this.#reporter(`Downloading ${name}`));
+    const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
+    make("a", { href, download: name }).click();
+    setTimeout(() => URL.revokeObjectURL(href), 60000);
+    this.#say(`Downloaded ${name}.`);
+  }
+
+  #queue(files) {
+    const steps = this.#steps;
+    const all = async () => {
+      for (const file of files) await this.#upload(steps, file);
+    };
+    this.#uploads = this.#uploads.then(() => this.#attempt(all));
+  }
+
+  async #upload(steps, file) {
+    const path = [...steps, file.name].join("/");
+    const send = (replace) => write(this.channel, path, file, replace, this.#reporter(`Uploading ${file.name}`));
+    try {
+      await send(false);
+    } catch (error) {
+      if (error.code !== CONFLICT) throw error;
+      if (!confirm(`${path} exists already. Replace it?`)) return this.#say(`Kept ${file.name} as it was.`);
+      await send(true);
+    }
+    if (this.#steps === steps && element("viewing").hidden) await this.#list(steps);
+    this.#say(`Uploaded ${file.name}.`);
+  }
+}

@@ -1,0 +1,107 @@
+// The workbench's screen, and what a phone needs in place of a keyboard and a wheel.
+
+const KEYS = { escape: "\x1b", tab: "\t", up: "\x1b[A", down: "\x1b[B", right: "\x1b[C", left: "\x1b[D" };
+const SHIFT_ENTER = "\x1b[13;2u";
+const WHEEL_UP = 64;
+const WHEEL_DOWN = 65;
+const ROWS_A_NOTCH = 2;
+const LARGEST_PIECE = 2 ** 16;
+const element = (id) => document.getElementById(id);
+
+export class Screen {
+  constructor(channel) {
+    const { Terminal, FitAddon, Unicode11Addon } = window.xterm;
+    this.channel = channel;
+    this.touch = matchMedia("(pointer: coarse)").matches;
+    this.terminal = new Terminal({
+      allowProposedApi: true,
+      fontFamily: "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace",
+      fontSize: innerWidth < 700 ? 11 : 14,
+      macOptionIsMeta: true,
+      scrollback: 0,
+      theme: { background: getComputedStyle(document.body).backgroundColor },
+    });
+    const fit = new FitAddon();
+    this.terminal.loadAddon(fit);
+    this.terminal.loadAddon(new Unicode11Addon());
+    this.terminal.unicode.activeVersion = "11";
+    this.terminal.open(element("screen"));
+    fit.fit();
+    new ResizeObserver(() => fit.fit()).observe(element("screen"));
+    channel.handlers.screen = (_, bytes) => this.terminal.write(bytes);
+    this.terminal.parser.registerOscHandler(52, copy);
+  }
+
+  start() {
+    const { terminal, channel } = this;
+    const sendSize = () => channel.tell({ op: "size", width: terminal.cols, height: terminal.rows });
+    sendSize();
+    terminal.onResize(sendSize);
+    terminal.onData((text) => this.#type(text));
+    terminal.attachCustomKeyEventHandler((event) => {
+      if (event.key !== "Enter" || !event.shiftKey) return true;
+      if (event.type === "keydown") this.#type(SHIFT_ENTER);
+      event.preventDefault();
+      return false;
+    });
+    for (const op of ["focus", "blur"]) addEventListener(op, () => channel.tell({ op }));
+    if (this.touch) this.#fitPhone();
+    terminal.focus();
+  }
+
+  #type(text) {
+    if (element("control").ariaPressed === "true" && text.length === 1) {
+      text = String.fromCharCode(text.charCodeAt(0) & 31);
+      element("control").ariaPressed = false;
+    }
+    const bytes = new TextEncoder().encode(text);
+    for (let at = 0; at < bytes.length; at += LARGEST_PIECE) {
+      this.channel.tell({ op: "keys" }, bytes.subarray(at, at + LARGEST_PIECE));
+    }
+  }
+
+  #fitPhone() {
+    const box = this.terminal.textarea;
+    // A tap on a card or a tab must not raise the keyboard over it.
+    box.inputMode = "none";
+    element("keys").onmousedown = (event) => event.preventDefault();
+    element("keys").onclick = ({ target }) => {
+      if (target.dataset.key) return this.#type(KEYS[target.dataset.key]);
+      if (target.tagName !== "BUTTON") return;
+      target.ariaPressed = target.ariaPressed !== "true";
+      if (target.id !== "keyboard") return;
+      box.inputMode = target.ariaPressed === "true" ? "text" : "none";
+      box.blur();
+      box.focus();
+    };
+    // iOS lays its keyboard over the page instead of shrinking it.
+    visualViewport.onresize = () => (document.body.style.height = `${visualViewport.height * visualViewport.scale}px`);
+    this.#scrollByDragging();
+  }
+
+  #scrollByDragging() {
+    const area = this.terminal.element.querySelector(".xterm-screen");
+    let cell, last, notch;
+    area.addEventListener("touchstart", ({ touches: [touch] }) => {
+      const { left, top, width, height } = area.getBoundingClientRect();
+      const [across, down] = [width / this.terminal.cols, height / this.terminal.rows];
+      cell = `${Math.floor((touch.clientX - left) / across) + 1};${Math.floor((touch.clientY - top) / down) + 1}`;
+      [last, notch] = [touch.clientY, down * ROWS_A_NOTCH];
+    });
+    area.addEventListener("touchmove", ({ touches }) => {
+      const notches = touches.length === 1 ? Math.trunc((touches[0].clientY - last) / notch) : 0;
+      last += notches * notch;
+      this.#type(`\x1b[<${notches > 0 ? WHEEL_UP : WHEEL_DOWN};${cell}M`.repeat(Math.abs(notches)));
+    });
+  }
+}
+
+/** The workbench copies with OSC 52. Nothing may read the clipboard that way. */
+function copy(sequence) {
+  const encoded = sequence.slice(sequence.indexOf(";") + 1);
+  if (encoded !== "?") {
+    const bytes = Uint8Array.from(atob(encoded), (character) => character.charCodeAt(0));
+    navigator.clipboard.writeText(new TextDecoder().decode(bytes)).catch(console.warn);
+  }
+  return true;
+}

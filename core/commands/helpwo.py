@@ -1,0 +1,77 @@
+"""The workbench in a browser."""
+
+from typing import Any
+
+from laintas.core.commands.registry import Invocation, command
+from laintas.core.helpwo import settings
+from laintas.core.helpwo.offers import Offers
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.views import View
+from laintas.core.server.loopback import is_private_url
+from laintas.core.server.window import Window
+
+ADVICE = "Open it within 15 minutes; it works once, and gives your shell to whoever does. /helpwo stop ends all access."
+
+
+@command("helpwo", "[status|stop|--remote [--relay URL]]", group="Connect")
+async def helpwo(call: Invocation) -> View:
+    """Open this window in a browser, with a file panel.
+
+    Each run prints a new link, which works once. With `--remote`, the link works from elsewhere, peer to peer,
+    through the relay in `helpwo.relay`. `stop` ends every browser's access to this computer.
+    """
+    offers, config = call.computer.service(Offers), call.computer.config
+    order: dict[str, Any]
+    match call.words:
+        case ["stop"]:
+            serving = bool(offers.by_window)
+            await offers.stop()
+            return views.text("Helpwo has stopped. No browser has access." if serving else "Helpwo is not running.")
+        case ["status"]:
+            served = offers.by_window.values()
+            rows = [[str(one.window.workspace.root), place] for one in served for place in one.places.values()]
+            return views.table(["Workspace", "Served at"], rows) if rows else views.text("Helpwo is not running.")
+        case []:
+            order = {"port": config[settings.PORT]}
+        case ["--remote"]:
+            order = _remote(call, config[settings.RELAY])
+        case ["--remote", "--relay", relay] | ["--relay", relay, "--remote"]:
+            order = _remote(call, relay)
+        case _:
+            raise call.misuse()
+    link = await _link(call, order)
+    return views.group(views.text(link, "accent"), views.text(ADVICE, "muted"))
+
+
+async def _link(call: Invocation, order: dict[str, Any]) -> str:
+    """To the caller's window, else the workspace's newest, else a new one that nobody has attached yet."""
+    here = [one for one in call.computer.windows.values() if one.workspace is call.workspace]
+    found = call.client.window or next(reversed(here), None)
+    window = found or Window(call.client, call.thread, (80, 24))
+    try:
+        return await call.computer.service(Offers).of(window).link(order)
+    except Failure:
+        if not found:
+            await window.close()
+        raise
+
+
+def _remote(call: Invocation, relay: str) -> dict[str, Any]:
+    config = call.computer.config
+    if not relay:
+        raise Failure(
+            "No relay is set. Run `laintas helpwo relay` on a host that both ends can reach,"
+            " then /config helpwo.relay https://THAT-HOST.",
+            Exit.USAGE,
+        )
+    if not is_private_url(relay):
+        raise Failure(f"The relay {relay} has to be an https address, as it serves the page.", Exit.USAGE)
+    servers = [{"urls": stun}] if (stun := config[settings.STUN]) else []
+    if turn := config[settings.TURN]:
+        variable = config[settings.TURN_PASSWORD_VARIABLE]
+        user, password = config[settings.TURN_USER], call.setup().env.get(variable)
+        if not user or not password:
+            raise Failure(f"helpwo.turn needs helpwo.turn_user, and the password in {variable}.", Exit.USAGE)
+        servers.append({"urls": turn, "username": user, "credential": password})
+    return {"relay": relay, "ice_servers": servers}
