@@ -2,7 +2,6 @@
 
 import platform
 import re
-
 from collections.abc import Generator
 from contextlib import closing
 from fnmatch import fnmatchcase
