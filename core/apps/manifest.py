@@ -74,6 +74,7 @@ def find(workspace: Workspace, name: str) -> App:
 
 def _read(path: Path, base: Path, root: Path) -> App:
     file, name = subjects.of_path(path.name, path, base), path.stem
+    key = f"{path} in {root}"  # `npm start` is another program in another workspace.
     try:
         if file.problem:
             raise Failure(file.problem)
@@ -88,9 +89,8 @@ def _read(path: Path, base: Path, root: Path) -> App:
                 raise Failure(code.problem)
             parts |= {prefix + relative: content for relative, content in code.parts.items()}
     except Failure as failure:
-        return App(name, path, Subject(f"app:{name}", str(path), problem=str(failure)), root)
-    # `npm start` is another program in another folder, so trust is for one folder.
-    return App(name, path, Subject(f"app:{name}", f"{path} in {directory}", parts), directory, manifest)
+        return App(name, path, Subject(f"app:{name}", key, problem=str(failure)), root)
+    return App(name, path, Subject(f"app:{name}", key, parts), directory, manifest)
 
 
 def _parse(content: bytes, path: Path) -> Manifest:

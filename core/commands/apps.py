@@ -56,8 +56,7 @@ async def app(call: Invocation) -> View:
         return views.text(f"{name} is trusted as it is now. /app start {name} runs it.")
     if action == "revoke":
         trust.revoke(found.subject)
-        if hosted := call.workspace.service(Running).apps.get(name):
-            trust.revoke(hosted.subject)
+        hosted = call.workspace.service(Running).apps.get(name)
         await stop_revoked(call.workspace)
         return views.text(f"{name} is no longer trusted{', and has been stopped' if hosted else ''}.")
     return await _start(call, found) if action == "start" else views.text(f"{name} is not running.", "muted")
