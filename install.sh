@@ -130,9 +130,13 @@ install_archive() {
 
 uninstall() {
     [ -d "$shelf" ] || fail "Nothing is installed in $shelf."
-    if has pgrep && pgrep -u "$(id -u)" -f "$shelf/versions/.*laintas.core.server" >/dev/null; then
-        fail "A core is running, perhaps with your terminals in it. End it with 'laintas stop', then run this again."
-    fi
+    # One that has just been stopped takes a moment to go.
+    waited=0
+    while has pgrep && pgrep -u "$(id -u)" -f "$shelf/.*laintas.core.server" >/dev/null; do
+        [ $((waited += 1)) -le 3 ] ||
+            fail "A core is running, perhaps with your terminals in it. End it with 'laintas stop', then try again."
+        sleep 1
+    done
     for name in laintas laintas-cli; do
         [ "$(readlink "$HOME/.local/bin/$name")" != "$shelf/current/bin/$name" ] || rm "$HOME/.local/bin/$name"
     done

@@ -124,9 +124,10 @@ def test_the_source_installs_through_uv_with_no_python_on_the_path_and_follows_g
             if not program.name.startswith(("python", "pypy")) and not os.path.lexists(user.tools / program.name):
                 (user.tools / program.name).symlink_to(program)
     # In place of the Python that uv would download, one that it has already.
-    (managed := machine.base / "pythons").mkdir()
+    managed = machine.base / "pythons"
     name = f"cpython-{sys.version.split()[0]}-linux-{os.uname().machine}-gnu"
-    (managed / name).symlink_to(sys.base_prefix)
+    (managed / name / "bin").mkdir(parents=True)
+    (managed / name / f"bin/python3.{sys.version_info.minor}").symlink_to(os.path.realpath(sys.executable))
     machine.env |= {"PATH": str(user.tools), "UV_PYTHON_INSTALL_DIR": str(managed)}
     (user.tools / "git").rename(user.tools / "hidden")
     assert "git is needed" in user.run(machine.home / "my clone/install.sh", status=1)

@@ -1,0 +1,175 @@
+"""Helpwo as its users meet it: in Chromium, on loopback and through the relay."""
+
+import base64
+import random
+import re
+
+import httpx
+import pytest
+
+from tests.support.browser import PHONE, Relay, Tab, chromium
+from tests.support.model import call
+from tests.support.needs import needs
+from tests.support.waiting import until
+
+pytestmark = needs("chromium")
+MARKUP = "<img src=x onerror=window.ran=1>"
+PIXEL = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+# As a network that lets no packet through between the two would leave it.
+NO_PATHS = """window.RTCPeerConnection = class extends RTCPeerConnection {
+    constructor(options) { super({...options, iceTransportPolicy: "relay"}); } }"""
+
+
+@pytest.fixture
+def browser():
+    """One a test, since Playwright's own event loop must be gone before an async test runs."""
+    with chromium() as started:
+        yield started
+
+
+def link_of(window, line="/helpwo"):
+    """From the transcript, where the user reads it."""
+    before = len(window.events("shown"))
+    window.submit(line)
+    return until(lambda: window.events("shown")[before:])[0]["view"]["views"][0]["text"]
+
+
+def work_in(tab, window, machine, model):
+    """Type a command, approve an edit, and upload and download a file. Returns what was in the files."""
+    tab.wait("~/shop $").enter("echo $MARK-$((6 * 7))").wait("same-window-42")
+
+    machine.write("cart.py", "total = 'confidential one'\n")
+    model.script(call("fs.read", path="cart.py"), call("fs.edit", path="cart.py", old="one", new="two"), "Mended.")
+    tab.enter("please mend the cart").wait("total = 'confidential two'")
+    assert window.card()["title"] == "Edit cart.py"
+    until(lambda: tab.page.keyboard.press("Control+y") or not window.state["cards"], "the approval")
+    tab.wait("Mended.")
+    assert (machine.root / "cart.py").read_text() == "total = 'confidential two'\n"
+
+    content = random.Random(1).randbytes(700_000) + b"confidential upload"
+    tab.page.click("#toggle")
+    tab.upload(machine.write(machine.base / "résumé 1.bin", content))
+    tab.says("#progress", "Uploaded résumé 1.bin")
+    assert (machine.root / "résumé 1.bin").read_bytes() == content
+    assert tab.download("résumé 1.bin") == content
+    assert tab.download("cart.py") == b"total = 'confidential two'\n"
+    assert not tab.errors
+    return content
+
+
+def test_a_local_browser_works_in_the_same_window_until_it_is_stopped(machine, model, browser):
+    window = machine.window()
+    window.shell("MARK=same-window")
+    link = link_of(window)
+    tab = Tab(browser, link)
+    work_in(tab, window, machine, model)
+    origin = link.partition("/?")[0]
+    assert all(url.removeprefix("blob:").startswith(origin) for url in tab.requested)
+    assert "unused link" in Tab(browser, link).page.content()
+
+    tab.page.reload()
+    tab.wait("Mended.")
+    window.command("/helpwo stop")
+    tab.says("#why", "has ended")
+    with pytest.raises(httpx.ConnectError):
+        httpx.get(origin)
+    window.shell("true")
+
+
+def test_a_remote_browser_works_peer_to_peer_and_the_relay_sees_nothing(machine, model, browser):
+    window = machine.window()
+    window.shell("MARK=same-window")
+    with Relay(machine) as relay:
+        window.command(f"/config helpwo.relay {relay.url}")
+        link = link_of(window, "/helpwo --remote")
+        address, _, secret = link.rpartition(".")
+        Tab(browser, relay.url).says("#why", "whole link")
+        Tab(browser, f"{address}.{'0' * 32}").says("#why", "used up")
+        Tab(browser, link, script=NO_PATHS).says("#why", "ssh -L")
+        assert "no direct path" in until(lambda: window.events("notice"))[-1]["text"]
+
+        tab = Tab(browser, link).wait("~/shop $")
+        Tab(browser, link).says("#why", "used up")
+        tab.page.bring_to_front()
+        before = len(relay.traffic)
+        content = work_in(tab, window, machine, model)
+        assert len(relay.traffic) - before < 100  # At most a keep-alive.
+        for private in (b"confidential", content[:32], secret.encode(), b"a=fingerprint", str(machine.root).encode()):
+            assert private not in relay.traffic
+        assert all(url.removeprefix("blob:").startswith(relay.url) for url in tab.requested)
+        server = next(one for one in machine.processes() if "laintas.app.web" in one.info["cmdline"])
+        assert not [one for one in server.net_connections("tcp") if one.status == "LISTEN"]
+
+        relay.stop()
+        relay.start()
+        room = f"{relay.url}/rooms/{address.rpartition('#')[2]}"
+        until(lambda: httpx.post(room, content=b"?").status_code == 403, "the machine to return to the relay")
+        tab.page.reload()
+        tab.wait("Mended.")
+        window.command("/helpwo stop")
+        tab.says("#why", "has ended")
+        until(lambda: httpx.post(room, content=b"?").status_code == 404)
+
+
+def test_names_and_contents_stay_text_and_nothing_is_replaced_unasked(machine, browser):
+    machine.write(f"odd/{MARKUP}", "x")
+    machine.write("odd/page.html", f"<script>window.ran=1</script>{MARKUP}")
+    machine.write("odd/logo.svg", "<svg xmlns='http://www.w3.org/2000/svg' onload='window.ran=1'/>")
+    machine.write("odd/dot.png", base64.b64decode(PIXEL))
+    machine.write("odd/caf\udce9.txt", "an undecodable name")
+    machine.write("odd/empty", "")
+    (machine.root / "odd/out").symlink_to(machine.home)
+    done = machine.laintas("helpwo")
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=\w+\n", done.stdout)
+    tab = Tab(browser, done.stdout.strip()).wait("~/shop $")
+    tab.page.click("#toggle")
+    tab.entry("odd/").click()
+    assert tab.entry("out").is_disabled()
+    for name, shown in ((MARKUP, "x"), ("page.html", "<script>"), ("logo.svg", "onload")):
+        tab.entry(name).click()
+        tab.says("#content", shown)
+        tab.page.click("#back")
+    tab.page.locator("#entries button", has_text="caf").click()
+    tab.says("#content", "an undecodable name")
+    tab.page.click("#back")
+    assert tab.download("empty") == b""
+    tab.entry("dot.png").click()
+    until(lambda: tab.page.locator("#content img").evaluate("image => image.naturalWidth") == 1)
+    tab.page.click("#back")
+    assert tab.page.evaluate("window.ran") is None
+
+    newer = machine.write(machine.base / "empty", "newer")
+    tab.page.once("dialog", lambda dialog: dialog.dismiss())
+    tab.upload(newer)
+    tab.says("#progress", "Kept empty")
+    assert (machine.root / "odd/empty").read_text() == ""
+    tab.page.once("dialog", lambda dialog: dialog.accept())
+    tab.upload(newer)
+    tab.says("#progress", "Uploaded empty")
+    assert (machine.root / "odd/empty").read_text() == "newer" and not tab.errors
+
+
+def test_a_phone_reads_a_long_diff_and_approves_it_by_touch(machine, model, browser):
+    lines = "".join(f"line_{number} = {number}\n" for number in range(60))
+    model.script(call("fs.write", path="long.py", content=lines), "Written.")
+    window = machine.window()
+    tab = Tab(browser, link_of(window), PHONE).wait("~/shop $")
+    window.submit("write the file", route="agent")
+    x, y = tab.point("line_8 =")
+    assert "line_59" not in tab.text and tab.page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    touch = tab.context.new_cdp_session(tab.page)
+
+    def swipe_up():
+        for kind, heights in (
+            ("touchStart", [y]),
+            ("touchMove", [y - 100]),
+            ("touchMove", [y - 200]),
+            ("touchEnd", []),
+        ):
+            touch.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": at} for at in heights]})
+
+    until(lambda: swipe_up() or "line_59" in tab.text, lambda: tab.text)
+    button = tab.point("[Approve")
+    until(lambda: tab.page.touchscreen.tap(*button) or not window.state["cards"], "the approval")
+    tab.wait("Written.")
+    assert (machine.root / "long.py").read_text() == lines

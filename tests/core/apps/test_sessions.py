@@ -1,0 +1,112 @@
+"""A session for each of an app's users: apart from the others and from the owner, and within its limits."""
+
+import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+
+from tests.support.apps import App, obey, order
+from tests.support.model import say
+from tests.support.needs import needs
+from tests.support.waiting import until
+
+pytestmark = needs("bwrap")
+
+
+def stored_threads(machine):
+    with sqlite3.connect(machine.state / "store.db") as db:
+        return {thread for (thread,) in db.execute("SELECT id FROM threads")}
+
+
+def test_fifty_sessions_run_at_once_and_none_reads_anothers_folder(machine, model):
+    together = threading.Barrier(50)
+
+    def obey_once_all_are_running(request):
+        if request["messages"][-1]["role"] != "tool":
+            together.wait(90)
+        return obey(request)
+
+    model.respond = obey_once_all_are_running
+    app = App(machine, machine.window(), session_tools=["shell.exec"], auto_approve=True, max_sessions=50)
+    with ThreadPoolExecutor(50) as pool:
+        sessions = list(pool.map(app.open, (f"user{number}" for number in range(50))))
+        assert app.request("POST", "/sessions", user="one more").status_code == 429
+        for session in sessions:
+            assert session["terminal"]
+            Path(session["folder"], "diary").write_text(f"diary-of-{session['user']}.\n")
+        everyones = order("shell.exec", command="cat " + " ".join(f"{one['folder']}/diary" for one in sessions))
+        answers = list(pool.map(lambda session: app.say(everyones, session)["text"], sessions))
+    for session, answer in zip(sessions, answers, strict=True):
+        assert answer.count("diary-of-") == 1 and f"diary-of-{session['user']}." in answer
+    assert all(len({session[key] for session in sessions}) == 50 for key in ("id", "agent_id", "token", "folder"))
+
+
+def test_a_session_reaches_nothing_of_the_owners_or_of_another_session(machine, model):
+    model.respond = obey
+    machine.env["OWNERS_VARIABLE"] = "PRIVATE"
+    owned = machine.write("plans.txt", "PRIVATE")
+    for guidance in (machine.root / "AGENTS.md", machine.home / "AGENTS.md", machine.state / "AGENTS.md"):
+        machine.write(guidance, "PRIVATE")
+    window = machine.window()
+    window.shell("cat plans.txt")
+    app = App(machine, window, session_tools=["*"], auto_approve=True)
+    ann, bob = app.open("ann"), app.open("../bob")
+    diary = machine.write(Path(bob["folder"], "diary"), "PRIVATE")
+    assert app.open("ann") == ann and app.users() == ["ann", "../bob"]
+    assert diary.parent.parent == Path(ann["folder"]).parent
+    Path(ann["folder"], "link").symlink_to(diary)
+
+    attempts = [order("fs.read", path=str(path)) for path in (owned, diary, "link")]
+    attempts += [order("fs.grep", pattern="PRIV", path=str(path)) for path in (".", machine.root, diary.parent)]
+    attempts += [order("shell.exec", command=f"cat {owned} {diary} link; printenv OWNERS_VARIABLE")]
+    attempts += [order("terminal.read", name="term0"), order("fs.write", path=str(machine.root / "x"), content="x")]
+    attempts += [order("shell.exec", command=f"echo x > {diary}; echo x > {machine.root}/x")]
+    for attempt in attempts:
+        after = app.request("POST", "/messages", ann, text=attempt).json()["after"]
+        while app.request("GET", "/sessions").json()["sessions"][0]["busy"]:
+            # Even the owner's yes does not open the sandbox.
+            for card in window.state["cards"]:
+                window.begin("approval.answer", card=card["id"], verdict="approve")
+        assert app.events(ann, after)[-1]["status"] == "done", attempt
+    assert not any(b"PRIVATE" in body for body in model.bodies)
+    assert diary.read_text() == "PRIVATE" and not (machine.root / "x").exists()
+    assert "not available" in app.say(order("mem.search", query="x"), ann)["text"].replace("no tool", "not available")
+
+    for method, path in (("GET", "/sessions"), ("POST", "/sessions"), ("DELETE", f"/sessions/{bob['id']}")):
+        assert app.request(method, path, ann, user="eve").status_code == 403
+    for other in (bob["id"], app.env["LAINTAS_APP_AGENT_ID"]):
+        assert app.request("GET", f"/sessions/{other}/events", ann).status_code == 403
+    reading = order("fs.read", path="diary")
+    assert "PRIVATE" in app.request("POST", f"/sessions/{bob['id']}/messages", text=reading, wait=True).text
+
+
+def test_a_session_ends_when_closed_or_idle_but_not_while_it_works(machine, model):
+    window, hold = machine.window(), threading.Event()
+    app = App(machine, window, max_sessions=2, session_idle_minutes=0.04)
+    model.script(say("Working", hold=hold))
+    busy = app.open("busy")
+    app.request("POST", "/messages", busy, text="take your time")
+    idle = app.open("idle")
+    until(lambda: app.users() == ["busy"] and not Path(idle["folder"]).exists())
+    assert app.request("POST", "/abort", idle).status_code == 401
+
+    assert app.request("DELETE", f"/sessions/{busy['id']}").status_code == 200
+    hold.set()
+    assert not Path(busy["folder"]).exists() and not stored_threads(machine) & {busy["id"], idle["id"]}
+    assert app.request("DELETE", f"/sessions/{busy['id']}").status_code == 404
+    assert app.open("busy")["id"] != busy["id"]
+
+
+def test_what_a_killed_core_left_is_swept_and_what_should_last_is_not(machine):
+    window = machine.window()
+    kept = App(machine, window, persistence="workspace").open("ann")
+    window.command("/app stop demo")
+    passing = App(machine, window).open("ann")
+    psutil.Process(machine.core_pid).kill()
+    until(lambda: psutil.Process(machine.core_pid).status() == psutil.STATUS_ZOMBIE)
+
+    again = App(machine, machine.window(), persistence="workspace").open("ann")
+    assert not Path(passing["folder"]).exists() and passing["id"] not in stored_threads(machine)
+    assert (again["id"], again["folder"]) == (kept["id"], kept["folder"]) and again["token"] != kept["token"]

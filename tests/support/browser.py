@@ -1,0 +1,138 @@
+"""Helpwo in a real Chromium, and a relay whose traffic is recorded."""
+
+import shutil
+import socket
+import socketserver
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+
+from playwright.sync_api import sync_playwright
+
+from tests.support.machine import LAINTAS
+from tests.support.waiting import PATIENCE, until
+
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    # WebRTC then offers this machine's own addresses, and sends no multicast to have names resolved.
+    "--disable-features=WebRtcHideLocalIpsWithMdns",
+]
+PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True, "device_scale_factor": 2}
+DESK = {"viewport": {"width": 1400, "height": 800}}
+ROWS = "[...document.querySelectorAll('.xterm-rows > div')].map(row => row.textContent)"
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+        try:
+            yield browser
+        finally:
+            browser.close()
+
+
+class Tab:
+    """In a profile of its own, as another person's would be."""
+
+    def __init__(self, browser, link, device=DESK, script=""):
+        self.context = browser.new_context(**device)
+        self.context.set_default_timeout(PATIENCE * 1000)
+        self.page = self.context.new_page()
+        self.requested, self.errors = [], []
+        self.page.on("request", lambda request: self.requested.append(request.url))
+        self.page.on("pageerror", self.errors.append)
+        if script:
+            self.page.add_init_script(script)
+        self.page.goto(link)
+
+    @property
+    def text(self):
+        return "\n".join(self.page.evaluate(ROWS)).replace("\xa0", " ")
+
+    def wait(self, text):
+        until(lambda: text in self.text, lambda: f"{text!r} in\n{self.text}\n{self.page.text_content('#why')}")
+        return self
+
+    def enter(self, line):
+        self.page.keyboard.type(line)
+        self.page.keyboard.press("Enter")
+        return self
+
+    def point(self, text):
+        """The middle of `text` on the workbench's screen, in pixels."""
+        rows = self.wait(text).text.split("\n")
+        y, row = next((y, row) for y, row in enumerate(rows) if text in row)
+        box = self.page.locator(".xterm-screen").bounding_box()
+        x = (row.index(text) + len(text) / 2) / max(map(len, rows))
+        return box["x"] + box["width"] * x, box["y"] + box["height"] * (y + 0.5) / len(rows)
+
+    def says(self, place, text):
+        until(lambda: text in self.page.inner_text(place), lambda: f"{text!r} in {self.page.inner_text(place)!r}")
+
+    def entry(self, name):
+        return self.page.locator("#entries button").filter(has=self.page.get_by_text(name, exact=True))
+
+    def upload(self, path):
+        with self.page.expect_file_chooser() as chooser:
+            self.page.click("#upload")
+        chooser.value.set_files(path)
+
+    def download(self, name):
+        self.entry(name).click()
+        with self.page.expect_download() as download:
+            self.page.click("#download")
+        self.page.click("#back")
+        assert download.value.suggested_filename == name
+        return download.value.path().read_bytes()
+
+
+class Relay:
+    """`laintas helpwo relay`, reached through a wire that keeps every byte."""
+
+    def __init__(self, machine):
+        self._machine = machine
+        self.traffic = bytearray()
+        self._wire = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tapping)
+        self._wire.daemon_threads, self._wire.relay = True, self
+        self.url = f"http://127.0.0.1:{self._wire.server_address[1]}"
+
+    def __enter__(self):
+        threading.Thread(target=self._wire.serve_forever, args=(0.02,), daemon=True).start()
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
+        self._wire.shutdown()
+        self._wire.server_close()
+
+    def start(self):
+        command = [LAINTAS, "helpwo", "relay", "--port", "0"]
+        self._process = subprocess.Popen(command, env=self._machine.env, stdout=subprocess.PIPE, text=True)
+        self.port = int(self._process.stdout.readline().rpartition(":")[2])
+
+    def stop(self):
+        self._process.terminate()
+        self._process.communicate()
+
+
+class Tapping(socketserver.BaseRequestHandler):
+    def handle(self):
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.server.relay.port)) as onward:
+            back = threading.Thread(target=self._copy, args=(onward, self.request), daemon=True)
+            back.start()
+            self._copy(self.request, onward)
+            back.join()
+
+    def _copy(self, source, sink):
+        with suppress(OSError):
+            while data := source.recv(2**16):
+                self.server.relay.traffic.extend(data)
+                sink.sendall(data)
+            sink.shutdown(socket.SHUT_WR)
