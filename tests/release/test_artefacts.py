@@ -16,7 +16,7 @@ from tests.support.model import call
 from tests.support.needs import needs
 from tests.support.releases import ReleaseServer
 
-pytestmark = [needs("git", "patchelf", "dpkg", "bwrap"), pytest.mark.timeout(600)]
+pytestmark = [needs("curl", "git", "patchelf", "dpkg", "bwrap"), pytest.mark.timeout(600)]
 INSTALL = Path(__file__).resolve().parents[2] / "install.sh"
 
 
@@ -129,6 +129,10 @@ def test_the_source_installs_through_uv_with_no_python_on_the_path_and_follows_g
     (managed / name / "bin").mkdir(parents=True)
     (managed / name / f"bin/python3.{sys.version_info.minor}").symlink_to(os.path.realpath(sys.executable))
     machine.env |= {"PATH": str(user.tools), "UV_PYTHON_INSTALL_DIR": str(managed)}
+    # And in place of uv's own installer, one that takes the uv of this checkout.
+    (user.tools / "uv").rename(machine.base / "uv")
+    script = f'mkdir "$UV_UNMANAGED_INSTALL" && cp -P {machine.base}/uv "$UV_UNMANAGED_INSTALL"'
+    machine.env["LAINTAS_UV_INSTALLER"] = machine.write(machine.base / "get-uv.sh", script).as_uri()
     (user.tools / "git").rename(user.tools / "hidden")
     assert "git is needed" in user.run(machine.home / "my clone/install.sh", status=1)
     (user.tools / "hidden").rename(user.tools / "git")
