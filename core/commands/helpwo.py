@@ -25,9 +25,7 @@ async def helpwo(call: Invocation) -> View:
     order: dict[str, Any]
     match call.words:
         case ["stop"]:
-            serving = bool(offers.by_window)
-            await offers.stop()
-            return views.text("Helpwo has stopped. No browser has access." if serving else "Helpwo is not running.")
+            return views.text(await _stop(offers))
         case ["status"]:
             served = offers.by_window.values()
             rows = [[str(one.window.workspace.root), place] for one in served for place in one.places.values()]
@@ -44,9 +42,20 @@ async def helpwo(call: Invocation) -> View:
     return views.group(views.text(link, "accent"), views.text(ADVICE, "muted"))
 
 
+async def _stop(offers: Offers) -> str:
+    windows = [offer.window for offer in offers.by_window.values()]
+    await offers.stop()
+    if not windows:
+        return "Helpwo is not running."
+    detached = [one.workspace.root for one in windows if one.client is None]
+    left = "".join(f"\nIts window goes on, detached: `laintas {root}` brings it back." for root in detached)
+    return f"Helpwo has stopped. No browser has access.{left}"
+
+
 async def _link(call: Invocation, order: dict[str, Any]) -> str:
     """To the caller's window, else the workspace's newest, else a new one that nobody has attached yet."""
     here = [one for one in call.computer.windows.values() if one.workspace is call.workspace]
+    here.sort(key=lambda one: one.client is not None)
     found = call.client.window or next(reversed(here), None)
     window = found or Window(call.client, call.thread, (80, 24))
     try:
