@@ -57,10 +57,10 @@ async def recording(
     keeper.grown = True
     try:
         try:
-            whole = scanned or not await keeper.probe(root)
-            if claim.paths is None and not whole:
-                raise Failure(keeper.problem or f"{root} is not a project")
-            await keeper.run(root, lambda tracker: _open(tracker, claim, checkpoint, whole))
+            problem = "" if scanned else await keeper.probe(root)
+            if problem and (claim.paths is None or kind == "snapshot"):
+                raise Failure(problem)
+            await keeper.run(root, lambda tracker: _open(tracker, claim, checkpoint, not problem))
             keeper.journal.save(checkpoint)
             keeper.beat()
         except Failure as failure:
@@ -74,7 +74,8 @@ async def recording(
 
 def _with_new_parents(paths: Iterable[Path]) -> dict[bytes, bool]:
     found = {}
-    for path in paths:
+    for given in paths:
+        path = given.parent.resolve() / given.name
         found |= {os.fsencode(parent): False for parent in path.parents if not os.path.lexists(parent)}
         found[os.fsencode(path)] = True
     return found

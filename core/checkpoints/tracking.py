@@ -140,6 +140,8 @@ class Tracker:
             facts = os.lstat(path)
         except OSError:
             return None
+        if os.path.realpath(folder := os.path.dirname(path)) != folder:
+            return None  # A folder above it has become a symlink, so this is some other file.
         if not stat.S_ISDIR(facts.st_mode):
             return file_entry(path, self.objects, self.limits)
         if path == b"%s/%s" % (self.root, GIT):

@@ -77,14 +77,11 @@ async def diff(call: Invocation) -> View:
 @command("snapshot", "[label]", group=GROUP)
 async def snapshot(call: Invocation) -> View:
     """Take a checkpoint of the whole workspace, to go back to with `/undo sha`."""
-    from laintas.core.checkpoints.recording import keeper_of, recording
+    from laintas.core.checkpoints.recording import recording
 
-    keeper = keeper_of(call.thread)
-    if problem := await keeper.probe(call.thread.root):
-        raise Failure(f"No checkpoint can be taken: {problem}.")
     label = call.text.removesuffix("--yes").strip()
     label = label[1:-1] if len(label) > 1 and label[0] == label[-1] in "\"'" else label
-    async with recording(call.thread, label or "snapshot", [], kind="snapshot", required=True, scanned=True) as taken:
+    async with recording(call.thread, label or "snapshot", [], kind="snapshot", required=True) as taken:
         pass
     return views.text(f"Checkpoint {taken.short}: {taken.label}. /undo {taken.short} goes back to it.")
 
