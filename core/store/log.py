@@ -36,6 +36,20 @@ class ThreadRow(NamedTuple):
     profile: dict[str, Any]
 
 
+def _connect(path: Path, locking: str = "NORMAL") -> sqlite3.Connection:
+    db = sqlite3.connect(path)
+    try:
+        db.executescript(f"PRAGMA locking_mode={locking}; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
+        db.executescript("PRAGMA foreign_keys=ON; SELECT 1 FROM sqlite_master LIMIT 1")
+    except sqlite3.OperationalError:
+        db.close()
+        if locking != "NORMAL":
+            raise
+        # This needs no file for shared memory, so the workbench opens on a full disk, for the user to clear it.
+        return _connect(path, "EXCLUSIVE")
+    return db
+
+
 class Store:
     """Used from the core's loop only. A commit survives the death of the process, and waits for no disk."""
 
@@ -43,8 +57,7 @@ class Store:
         self.path = path
         try:
             path.touch(0o600)
-            self.db = sqlite3.connect(path)
-            self.db.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA foreign_keys=ON")
+            self.db = _connect(path)
             migrate(self.db, path)
         except (sqlite3.Error, OSError) as error:
             raise Failure(f"Cannot open {path}: {error}.") from error
@@ -144,6 +157,11 @@ class Store:
         """What was said to the agent, on any branch, latest first."""
         query = "SELECT body FROM events WHERE thread = ? AND type = 'message' ORDER BY seq DESC LIMIT ?"
         return (json.loads(body) for (body,) in self.db.execute(query, (thread, limit)).fetchall())
+
+    def has_said(self, thread: str, words: list[str]) -> bool:
+        """Whether one message holds all the words, in any case."""
+        texts = (one["text"].casefold() for one in self.messages(thread) if one["type"] == "message")
+        return any(all(word.casefold() in text for word in words) for text in texts)
 
     def request_of(self, thread: str, turn: str) -> str:
         """The words that began a recent turn."""

@@ -23,14 +23,16 @@ CREATE TABLE unfinished (
 );
 CREATE INDEX messages_by_thread ON events (thread, seq) WHERE type = 'message';
 
--- The last request of each recent turn, compressed.
+-- The last request of each turn, compressed.
 CREATE TABLE requests (
     id INTEGER PRIMARY KEY,
     thread TEXT NOT NULL REFERENCES threads ON DELETE CASCADE,
     turn TEXT NOT NULL,
-    sent BLOB NOT NULL
+    about BLOB NOT NULL,
+    body BLOB
 );
 CREATE INDEX requests_by_thread ON requests (thread);
+CREATE INDEX requests_by_turn ON requests (turn);
 
 -- How full the context was when the last turn ended, so that a window can show it without reading the thread.
 CREATE TABLE meters (
