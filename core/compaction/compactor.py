@@ -10,6 +10,7 @@ from laintas.core.compaction.meter import Meter, fixed_tokens
 from laintas.core.compaction.summarising import summarise
 from laintas.core.models import backends
 from laintas.core.models.interface import ModelFailure
+from laintas.core.models.settings import COMPACTION
 from laintas.core.protocol.events import Event
 from laintas.core.server import rpc
 
@@ -104,7 +105,7 @@ class Compactor:
     async def _summarise(self, setup: Setup, earlier: str, older: list[Event]) -> None:
         thread = self._thread
         try:
-            model = await backends.model_named(thread, setup, thread.computer.config.values.get("model.compaction", ""))
+            model = await backends.model_named(thread, setup, thread.computer.config[COMPACTION])
             longest = max(1000, min(24_000, int(4 * SUMMARY * self.meter.budget)))
             self._ready = older[-1], await summarise(model, earlier, older, longest)
             if not thread.turn:
