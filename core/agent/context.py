@@ -55,8 +55,6 @@ class Context:
     """A thread's service. It reads only the events that are new, so a step costs the same however long the thread."""
 
     def __init__(self, thread: "Thread") -> None:
-        self.sent: tuple[int, Request] | None = None
-        """The latest request, and the event that it was made after."""
         self._events: list[Event] = []
         self._read = 0
         self._conversation = Conversation([])
@@ -71,6 +69,14 @@ class Context:
         return self._conversation
 
 
+class Latest:
+    """A turn's service."""
+
+    def __init__(self, _turn: object) -> None:
+        self.sent: tuple[int, Request] | None = None
+        """Its latest request, after the number of the last event in it."""
+
+
 def current(thread: "Thread") -> Conversation:
     return thread.service(Context).of(thread.events)
 
@@ -79,7 +85,8 @@ def request(thread: "Thread") -> Request:
     from laintas.core.gate import tool  # Loads pydantic.
 
     made = Request(SYSTEM, list(current(thread).said), tool.everyday())
-    thread.service(Context).sent = thread.head, made
+    if thread.turn:
+        thread.turn.service(Latest).sent = thread.head, made
     return made
 
 

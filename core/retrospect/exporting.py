@@ -1,0 +1,60 @@
+"""A thread as Markdown, and saving such a document."""
+
+import asyncio
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from laintas.core.commands.registry import Invocation
+from laintas.core.files import writing
+from laintas.core.protocol.events import Event
+
+
+def fenced(text: str, language: str = "") -> str:
+    """With a fence that nothing in `text` can close."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def as_markdown(title: str, thread: str, events: list[Event]) -> str:
+    began = time.strftime("%Y-%m-%d %H:%M", time.localtime(events[0]["time"]))
+    return "\n\n".join([f"# {title}", f"Thread `{thread}`, begun {began}.", *_blocks(events)]) + "\n"
+
+
+def _blocks(events: list[Event]) -> Iterator[str]:
+    speaker = ""
+    for event in events:
+        if event["type"] == "message":
+            speaker = "You" if event["origin"] == "user" else event["origin"]
+            yield f"## {speaker}\n\n{event['text']}"
+            yield from (f"Attached: {one['name']}" for one in event.get("attachments", []))
+        elif event["type"] == "reply":
+            if speaker != "Agent":
+                yield f"## {(speaker := 'Agent')}"
+            if event["text"].strip():
+                yield event["text"].strip()
+        elif event["type"] == "result":
+            yield f"{'✓' if event['ok'] else '✗'} `{event['tool']}`" + f" ({event['summary']})" * bool(event["summary"])
+            view = event.get("view")
+            if view and view["kind"] == "diff":
+                yield fenced(view["text"], "diff")
+            else:
+                yield fenced(f"{event['subject']}\n\n{event['text']}".strip("\n"))
+        elif event["type"] == "compacted":
+            yield "*Earlier messages were summarised for the model here.*"
+        elif event["type"] == "turn_ended" and event["reason"]:
+            yield f"*The turn {'was ' * (event['status'] == 'cancelled')}{event['status']}.* {event['reason']}"
+
+
+def named_file(call: Invocation, written: str) -> Path:
+    """From term0's directory."""
+    return call.setup().cwd / os.path.expanduser(written)
+
+
+async def save(call: Invocation, path: Path, text: str) -> None:
+    """For the user alone. It asks before it replaces a file."""
+    if os.path.lexists(path):
+        await call.confirm(f"{path} exists. Replace it?")
+    await asyncio.to_thread(writing.write_private, path, text.encode(errors="replace"))

@@ -1,0 +1,69 @@
+"""Explaining a tool call that failed."""
+
+from laintas.core.protocol import views
+from laintas.core.protocol.events import Event, Result
+from laintas.core.protocol.views import View
+
+SHOWN_OUTPUT = 3000
+LAYERS = {
+    "arguments": (
+        "the check of its arguments",
+        "The model made a bad call and was told why. If it repeats, try /model.",
+    ),
+    "tool set": (
+        "the tool set",
+        "The mode, role or workflow phase does not have this tool. /mode shows and changes it.",
+    ),
+    "hook": ("a hook", "One of your hooks refused it. /hooks lists them."),
+    "policy": ("the policy", "/policy shows the rules, and `laintas policy check 'CMD'` explains one command."),
+    "approval": ("approval", "Ask again and approve it, or run it yourself."),
+    "checkpoint": ("the checkpoint", "Free some disk space, then ask again."),
+    "sandbox": ("the sandbox", "Ask the agent to request the access that it needs, or to run it outside the sandbox."),
+    "user": ("you", "/continue goes on with the turn."),
+    "crash": (
+        "the core's stopping",
+        "Check what it did, with /diff. /continue goes on, and runs nothing again unasked.",
+    ),
+}
+RAN = ("nothing: it ran, and failed by itself", "The output tells the cause. Mend it, or ask the agent to.")
+UNANSWERED = {
+    "headless": "Nobody was there to ask. Run it in a window, or pass --auto-approve for an ordinary request.",
+    "expired": "Nobody answered in time. Ask again and approve it.",
+}
+
+
+def explain(events: list[Event]) -> View:
+    failed = next((one for one in reversed(events) if one["type"] == "result" and not one["ok"]), None)
+    ended = next((one for one in reversed(events) if one["type"] == "turn_ended"), None)
+    last = (
+        [views.text(f"The last turn failed: {ended['reason']}", "warn")]
+        if ended and ended["status"] == "failed"
+        else []
+    )
+    if failed is None:
+        return views.group(views.text("No tool call has failed in this thread.", "muted"), *last)
+    return views.group(*_explained([one for one in events if one["turn"] == failed["turn"]], failed), *last)
+
+
+def _explained(turn: list[Event], failed: Result) -> list[View]:
+    layer, name = failed.get("stopped_by", ""), failed["call"]
+    who, advice = LAYERS.get(layer.removesuffix("s") if layer == "hooks" else layer, (layer, RAN[1])) if layer else RAN
+    calls = (call for one in turn if one["type"] == "reply" for call in one["calls"] if call["id"] == name)
+    started = any(one["type"] == "started" and one["call"] == name for one in turn)
+    rows = [
+        ["call", f"{failed['tool']} {failed['subject'] or next((call['arguments'][:500] for call in calls), '')}"],
+        ["ran", (f"for {failed['ms']:,} ms" if failed["ms"] else "yes") if started else "no"],
+        ["result", failed["summary"]],
+        ["stopped by", who],
+    ]
+    for card in [one["card"] for one in turn if one["type"] == "asked" and one.get("call") == name][-1:]:
+        rows.append(["asked because", f"it {card['reason']}" + " (always asked)" * card["always"]])
+        for answer in (one for one in turn if one["type"] == "answered" and one["card"] == card["id"]):
+            rows.append(["answer", f"{answer['verdict']} ({answer['by']}) {answer['reply']}".strip()])
+            advice = UNANSWERED.get(answer["by"], advice)
+    told = failed["text"] if len(failed["text"]) <= SHOWN_OUTPUT else f"…{failed['text'][-SHOWN_OUTPUT:]}"
+    return [
+        views.table([], rows, "The last failed call"),
+        views.code(told, "text"),
+        views.text(f"What to do: {advice}"),
+    ]
