@@ -1,35 +1,111 @@
-"""Showing and changing settings."""
+"""Showing and changing settings, and moving them between machines."""
 
+import asyncio
 import json
 from contextlib import suppress
-from difflib import get_close_matches
+from typing import Any
 
 from laintas.core.commands.registry import Invocation, command
+from laintas.core.config import file
 from laintas.core.config.setting import SETTINGS
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
+from laintas.core.server.workspace import Workspace
+
+ACTIONS = ("export", "import", "reset")
 
 
-@command("config", "[key [value]]", group="Basics", complete=lambda _, words: [] if words else sorted(SETTINGS))
+def _complete(_: Workspace, words: list[str]) -> list[str]:
+    return sorted(SETTINGS) if words == ["reset"] else [] if words else [*ACTIONS, *sorted(SETTINGS)]
+
+
+@command("config", "[key [value]] | export [file] | import file | reset [key]", group="Basics", complete=_complete)
 async def config(call: Invocation) -> View:
-    """Show the settings, or change one."""
+    """Show the settings, change one, or move them between machines.
+
+    `export` writes those that you have changed, without secrets; `import` adds a file's to yours, all or none.
+    `reset` puts one back to its default, or all of them. Your comments in `config.json` stay.
+    """
+    key, _, written = call.text.removesuffix("--yes").strip().partition(" ")
+    if key in ACTIONS:
+        if len(call.words) > 2:
+            raise call.misuse("Put a name with spaces in quotes")
+        action = {"export": _export, "import": _import, "reset": _reset}[key]
+        return await action(call, "".join(call.words[1:]))
     values = call.computer.config
-    key, _, written = call.text.partition(" ")
     if key and key not in SETTINGS:
-        near = get_close_matches(key, SETTINGS, 1)
-        hint = f"Did you mean {near[0]}?" if near else "/config lists them."
-        raise Failure(f"There is no setting {key}. {hint}", Exit.NOT_FOUND)
+        raise Failure(file.no_such_setting(key), Exit.NOT_FOUND)
     if written.strip():
-        value: object = " ".join(call.words[1:])
-        if not isinstance(SETTINGS[key].default, str):
-            with suppress(ValueError):
-                value = json.loads(written)
-        values[SETTINGS[key]] = value
+        value: object = written
+        with suppress(ValueError, RecursionError):
+            value = json.loads(written) if not isinstance(SETTINGS[key].default, str) else written
+        values[SETTINGS[key]] = " ".join(call.words[1:]) if value is written else value
     shown = [SETTINGS[name] for name in ([key] if key else sorted(SETTINGS))]
     rows = [[one.key, _written(values[one]), one.about] for one in shown]
-    return views.table(["Setting", "Value", "Meaning"], rows)
+    table = views.table(["Setting", "Value", "Meaning"], rows)
+    return views.group(table, views.text(values.problem, "warn")) if values.problem else table
 
 
 def _written(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
+
+
+async def _export(call: Invocation, name: str) -> View:
+    from laintas.core.retrospect import exporting, report
+
+    config = call.computer.config
+    if config.problem:
+        raise Failure(f"Nothing was exported. {config.problem}")
+    shared, withheld = report.shareable_settings(call)
+    text = json.dumps(shared, indent=2) + "\n"
+    if not name:
+        return views.code(text, "json")
+    if (path := exporting.named_file(call, name)).resolve() == config.path.resolve():
+        raise Failure(f"{path} is the settings file itself. Name another.", Exit.USAGE)
+    await exporting.save(call, path, text)
+    left = f" Left out, as they hold secrets: {', '.join(withheld)}." if withheld else ""
+    return views.text(f"Exported {len(shared)} setting(s) to {path}.{left}")
+
+
+async def _import(call: Invocation, name: str) -> View:
+    from laintas.core.retrospect import exporting
+
+    if not name:
+        raise call.misuse()
+    if not (path := exporting.named_file(call, name)).exists():
+        raise Failure(f"There is no file {path}.", Exit.NOT_FOUND)
+    document = await asyncio.to_thread(file.read_document, path)
+    if faults := "\n".join(file.faults_in(document, path)):
+        raise Failure(f"Nothing was imported. {faults}")
+    given = {".".join(keys): value for keys, value in file.settings_in(document)}
+    return _change(call, {key: SETTINGS[key].check(value) for key, value in given.items()}, (), f"Imported {path}")
+
+
+async def _reset(call: Invocation, key: str) -> View:
+    values = call.computer.config.values
+    if key and key not in SETTINGS and key not in values:
+        raise Failure(file.no_such_setting(key), Exit.NOT_FOUND)
+    if not key and values:
+        rows = [[name, _written(value)] for name, value in values.items()]
+        await call.confirm(f"Put all {len(values)} changed setting(s) back to their defaults?", views.table([], rows))
+    return _change(call, {}, (key,) if key else tuple(values), "Reset")
+
+
+def _change(call: Invocation, changed: dict[str, Any], removed: tuple[str, ...], title: str) -> View:
+    config = call.computer.config
+    before = {key: config[setting] for key, setting in SETTINGS.items()}
+    config.update(changed, removed)
+    now = {key: config[setting] for key, setting in SETTINGS.items()}
+    rows = [[key, _written(before[key]), _written(now[key])] for key in sorted(now) if now[key] != before[key]]
+    return views.table(["Setting", "Was", "Now"], rows, title) if rows else views.text(f"{title}: nothing differs.")
+
+
+@command("reload", group="Basics")
+async def reload(call: Invocation) -> View:
+    """Read the settings again, and say what is wrong with them."""
+    config = call.computer.config
+    config.reload()
+    if config.problem:
+        raise Failure(config.problem)
+    return views.text(f"Reloaded {config.path}.", "muted")

@@ -110,10 +110,24 @@ class Config:
 
     def reload(self) -> None:
         """A file that cannot be read leaves the settings as they were."""
+        self._stamp = self._current_stamp()
         try:
             self._document, self._unreadable, self._declared = read_document(self.path), "", -1
         except Failure as failure:
             self._unreadable = str(failure)
+
+    def refresh(self) -> bool:
+        """Reload, if the file has changed."""
+        if changed := self._stamp != self._current_stamp():
+            self.reload()
+        return changed
+
+    def _current_stamp(self) -> tuple[int, int] | None:
+        try:
+            facts = self.path.stat()
+        except OSError:
+            return None
+        return facts.st_ctime_ns, facts.st_size
 
     @property
     def values(self) -> dict[str, Any]:
