@@ -1,23 +1,42 @@
-"""Finding and calling the tools that a request does not carry."""
+"""Finding and calling the tools and skills that a request does not carry."""
 
 import json
 import math
 import re
-from typing import Any
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any, TypeVar
 
 from pydantic import Field
 
+from laintas.core.agent.turn import Turn
 from laintas.core.gate import stages
 from laintas.core.gate import tool as registry
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, ToolSpec, tool
+from laintas.core.mcp.servers import Servers
+from laintas.core.skills.index import Skill, Skills
 
 MOST_FOUND = 8
+MOST_SKILLS = 5
+MOST_NAMED = 200
+LONGEST_DESCRIPTION = 2000
+Described = TypeVar("Described", ToolSpec, Skill)
+
+
+def usable(turn: Turn, spec: ToolSpec) -> bool:
+    return not any(layer(turn, spec) for layer in stages.tool_set)
+
+
+def skills_for(turn: Turn) -> list[Skill]:
+    if turn.thread.profile.get("isolated") or not usable(turn, registry.TOOLS["skill.load"]):
+        return []
+    return [skill for skill in turn.thread.workspace.service(Skills).found.values() if skill.for_model]
 
 
 @tool("tool.search", ["tool.read"], everyday=True)
 class Search(Tool):
-    """Find more tools by keyword, with their arguments. An empty query lists their groups."""
+    """Find more tools, and skills, by keyword. An empty query lists their groups."""
 
     query: str = ""
 
@@ -25,16 +44,27 @@ class Search(Tool):
         return Intent("Find tools", self.query)
 
     async def run(self, step: Step) -> Outcome:
-        specs = [
-            spec
-            for spec in registry.available(step.workspace).values()
-            if not spec.everyday and not any(layer(step.turn, spec) for layer in stages.tool_set)
+        query, hidden = (
+            self.query.strip(),
+            [one for one in registry.available(step.workspace).values() if not one.everyday],
+        )
+        tools = [spec for spec in _rank(hidden, query) if usable(step.turn, spec)]
+        skills = _rank(skills_for(step.turn), query)[:MOST_SKILLS]
+        lines = [
+            f"{one.name}: {one.description[:LONGEST_DESCRIPTION]}\n  {json.dumps(one.schema.parameters)}"
+            for one in tools[:MOST_FOUND]
         ]
-        if found := _rank(specs, self.query)[:MOST_FOUND]:
-            lines = [f"{one.name}: {one.description}\n  {json.dumps(one.schema.parameters)}" for one in found]
-            return Outcome("\n".join(lines), summary=f"{len(found)} found")
-        groups = sorted({spec.name.rpartition(".")[0] or spec.name for spec in specs})
-        return Outcome(f"Search for one of these groups: {', '.join(groups)}")
+        if rest := [one.name for one in tools[MOST_FOUND:] if one.name.startswith(query.rstrip("*"))]:
+            lines.append(f"Also: {', '.join(rest[:MOST_NAMED])}")
+        if skills:
+            lines += ["Skills, for skill.load(name):", *(f"{one.name}: {one.description}" for one in skills)]
+        if not lines:
+            groups = {one.name.rpartition(".")[0] or one.name for one in hidden if usable(step.turn, one)}
+            lines.append(f"Search for one of these groups: {', '.join(sorted(groups))}")
+        if not step.thread.profile.get("isolated"):
+            lines += step.workspace.service(Servers).obstacles()
+        count = len(tools[:MOST_FOUND]) + len(skills)
+        return Outcome("\n".join(lines), summary=f"{count} found" if count else "")
 
 
 @tool("tool.call", ["tool.read"], everyday=True)
@@ -46,17 +76,20 @@ class Call(Tool):
     arguments: Any = Field(default_factory=dict, json_schema_extra={"type": "object"})
 
 
-def _words(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", text.lower())}
+@lru_cache(8192)
+def _words(text: str) -> frozenset[str]:
+    """`getFileInfo` is found by `file` and by its whole name."""
+    found = re.findall(r"[^\W_]+", f"{text} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', text)}".lower())
+    return frozenset(word.removesuffix("s") for word in found)
 
 
-def _rank(specs: list[ToolSpec], query: str) -> list[ToolSpec]:
+def _rank(things: Sequence[Described], query: str) -> list[Described]:
     """Rare words count for more than common ones, and a word of the name for more than one of the text."""
-    indexed = [(_words(spec.name), _words(spec.description), spec) for spec in specs]
-    scores = dict.fromkeys((spec.name for spec in specs), 0.0)
-    for word in _words(query):
-        hits = [(spec, word in name) for name, text, spec in indexed if word in name or word in text]
-        for spec, named in hits:
-            scores[spec.name] += (3 if named else 1) * math.log(1 + len(specs) / len(hits))
-    found = [spec for spec in specs if scores[spec.name]]
-    return sorted(found, key=lambda spec: (spec.name != query, -scores[spec.name], len(spec.name)))
+    indexed = [(_words(one.name), _words(one.description[:LONGEST_DESCRIPTION]), one) for one in things]
+    scores = dict.fromkeys((one.name for one in things), 0.0)
+    for word in _words(query[:LONGEST_DESCRIPTION]):
+        hits = [(one, word in name) for name, text, one in indexed if word in name or word in text]
+        for one, named in hits:
+            scores[one.name] += (3 if named else 1) * math.log(1 + len(things) / len(hits))
+    found = [one for one in things if scores[one.name]]
+    return sorted(found, key=lambda one: (not f".{one.name}".endswith(f".{query}"), -scores[one.name], len(one.name)))
