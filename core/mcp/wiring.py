@@ -1,0 +1,78 @@
+"""When servers are started, and what the model is told of them."""
+
+import asyncio
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+
+from laintas.core import seams
+from laintas.core.agent.turn import Turn
+from laintas.core.gate import stages
+from laintas.core.mcp import config
+from laintas.core.mcp.servers import Servers
+from laintas.core.protocol.events import Call
+from laintas.core.server.computer import Computer
+from laintas.core.server.workspace import Workspace
+from laintas.core.trust import record, subjects
+
+SEARCH_PATIENCE = 20
+MOST_NAMED = 30
+
+
+@seams.turn_started.add
+async def name_servers(turn: Turn) -> None:
+    servers = turn.thread.workspace.service(Servers)
+    await servers.refresh()
+    if turn.thread.profile.get("isolated"):
+        return
+    if names := sorted(name for name, server in servers.usable.items() if not server.off)[:MOST_NAMED]:
+        turn.thread.tell("mcp", f"tool_search also finds the tools of these MCP servers: {', '.join(names)}")
+    changed = [entry.name for entry, state in servers.entries if state == "changed"]
+    for problem in servers.problems + [f"The MCP server {name} has changed: /mcp trust {name}" for name in changed]:
+        if not any(event["type"] == "notice" and event["text"] == problem for event in turn.thread.events):
+            turn.thread.notice(problem, "warn")
+
+
+@stages.arriving.add
+async def fetch_tools(turn: Turn, calls: list[Call]) -> None:
+    servers = turn.thread.workspace.service(Servers)
+    if not servers.usable or turn.thread.profile.get("isolated"):
+        return
+    names = {_called(call).replace(".", "_") for call in calls}
+    if "tool_search" in names:
+        await servers.list_tools(SEARCH_PATIENCE)
+    elif any(name.startswith("mcp_") for name in names):
+        await servers.refresh()
+    for server in list(servers.usable.values()):
+        for name in names:
+            if name.startswith(f"mcp_{server.entry.name}_") and not server.off:
+                await server.list_tools(needing=name)
+                if server.failure and server.tools is None:
+                    turn.thread.notice(str(server.failure), "warn")
+                    turn.thread.tell("mcp-failure", str(server.failure))
+
+
+def _called(call: Call) -> str:
+    if call["name"].replace(".", "_") == "tool_call":
+        with suppress(ValueError, KeyError, TypeError, RecursionError):
+            return str(json.loads(call["arguments"])["name"])
+    return call["name"]
+
+
+@subjects.listed.add
+def servers_to_trust(workspace: Workspace) -> Iterator[subjects.Subject]:
+    return (entry.subject for entry in config.read(workspace)[0])
+
+
+@record.changed.add
+async def follow_trust(workspace: Workspace) -> None:
+    await asyncio.gather(*(servers.refresh() for servers in _in_use(workspace.computer)))
+
+
+@seams.core_stopping.add
+async def stop_servers(computer: Computer) -> None:
+    await asyncio.gather(*(servers.close() for servers in _in_use(computer)))
+
+
+def _in_use(computer: Computer) -> list[Servers]:
+    return [one.service(Servers) for one in computer.workspaces.values() if Servers in one.services]
