@@ -1,0 +1,62 @@
+"""Having the agent write an extension."""
+
+import asyncio
+import importlib
+
+from laintas.core.commands.registry import Invocation, command
+from laintas.core.extensions import parts, reviewing
+from laintas.core.extensions.loader import Loader
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.views import View
+from laintas.core.skills import markdown, prompts, using
+from laintas.core.skills.index import BUNDLED, FILE
+
+ACTIONS = ("status", "approve", "disable", "rollback")
+SKILL = "write-extension"
+TASK = """\
+Write an extension for this project, with tests: {idea}
+
+Look at the project as far as the idea needs. Send the files with evolve.test until they pass, then call \
+evolve.install, which shows me the code. Write nothing in the project yourself."""
+
+
+@command("evolve", f"[{'|'.join(ACTIONS)}] [name] | IDEA", group="Customise")
+async def evolve(call: Invocation) -> View | None:
+    """Have the agent write an extension for this project.
+
+    It writes the code with tests, runs them in the sandbox and shows you the code. Approving loads it at once.
+    `approve` does that for a draft that is still waiting, `disable` switches an extension off, and `rollback` goes
+    back one version. Without a name, they take the one last worked on.
+    """
+    parts.place(call.workspace, "project")
+    action, *names = [word for word in call.text.split() if word != "--yes"] or ["status"]
+    if action not in ACTIONS or len(names) > 1:
+        call.thread.tell(using.KEY + SKILL, markdown.body(BUNDLED / SKILL / FILE))
+        await prompts.send(call, TASK.format(idea=call.text))
+        return None
+    await asyncio.to_thread(importlib.import_module, "laintas.core.evolve.lineage")
+    from laintas.core.evolve import lineage
+
+    loader = call.workspace.service(Loader)
+    await loader.refresh()
+    found = [lineage.Lineage(call.workspace, name) for name in lineage.names(call.workspace)]
+    found = [one for one in found if one.name in names or not names]
+    if action == "status":
+        installed = {part.key: loader.status(part) for part in loader.parts}
+        rows = []
+        for one in found:
+            state, why = installed.get(str(one.path), ("not loaded", ""))
+            draft = f"A draft has passed its tests: /evolve approve {one.name}" * one.has_draft
+            rows.append([one.name, str(len(one.versions)), state, f"{why} {draft}".strip()])
+        if not rows:
+            return views.text("Nothing has evolved here yet. Start with /evolve and an idea.", "muted")
+        return reviewing.states(["Extension", "Versions", "State", ""], rows)
+    chosen = next((one for one in found if (one.has_draft if action == "approve" else one.versions)), None)
+    if chosen is None:
+        raise Failure(f"There is nothing to {action}. /evolve status shows what there is.", Exit.NOT_FOUND)
+    if action == "approve":
+        draft_of = chosen.draft()
+        await reviewing.confirm(call, f"Load {chosen.name}? It will run with your rights.", draft_of.code())
+        return await chosen.adopt(draft_of)
+    return await (chosen.disable() if action == "disable" else chosen.roll_back())

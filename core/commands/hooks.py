@@ -1,0 +1,59 @@
+"""Hooks."""
+
+import asyncio
+import json
+import shlex
+
+from laintas.core.commands.registry import Invocation, command
+from laintas.core.extensions import reviewing
+from laintas.core.extensions.loader import Loader
+from laintas.core.hooks import declared
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.views import View
+from laintas.core.trust.record import Trust
+
+
+@command("hooks", "[status|trust|revoke|reload]", group="Customise")
+async def hooks(call: Invocation) -> View:
+    """Show the hooks, or trust those that need it.
+
+    Your own `hooks.json` counts as soon as it is saved. `hooks.py`, and a project's hooks, wait for `trust`.
+    `reload` switches a `hooks.py` that has failed back on.
+    """
+    action, *rest = call.words or ["status"]
+    if rest or action not in ("status", "list", "trust", "revoke", "reload"):
+        raise call.misuse()
+    loader, trust = call.workspace.service(Loader), call.computer.service(Trust)
+    await loader.refresh(retry=action == "reload")
+    if action in ("trust", "revoke"):
+        project = await asyncio.to_thread(declared.project_file, call.workspace)
+        found = [part.subject for part in loader.parts if part.kind == "hooks"] + [project] * project.exists
+        if not found:
+            raise Failure("There is no hooks.py here, and your own hooks.json needs no trust.", Exit.NOT_FOUND)
+        for subject in found:
+            if action == "trust":
+                await trust.review(call, subject)
+            else:
+                trust.revoke(subject)
+        await reviewing.announce(call.workspace)
+    return await _status(call, loader)
+
+
+async def _status(call: Invocation, loader: Loader) -> View:
+    found, rows = await asyncio.to_thread(declared.read, call.workspace), []
+    for hook in found.hooks:
+        notes = ["blocks"] * hook.block_on_failure + [f"if {json.dumps(hook.condition)}"] * bool(hook.condition)
+        rows.append([hook.type, shlex.join(hook.argv), "active" if hook.enabled else "disabled", ", ".join(notes)])
+    if found.waiting:
+        rows.append(["", found.waiting.key, "untrusted", found.waiting.problem or "Review it with /hooks trust"])
+    for part in loader.parts:
+        handlers = loaded.declared.handlers if (loaded := loader.loaded.get(part.key)) else []
+        events = [one for one in handlers if one.startswith(("pre_", "post_", "on_"))]
+        if events or part.kind == "hooks":
+            rows.append(["\n".join(events), part.key, *loader.status(part)])
+    loader.hush()
+    shown: list[View] = [reviewing.states(["Event", "Runs", "State", "Notes"], rows)] if rows else []
+    shown += [views.text(problem, "bad") for problem in found.problems]
+    shown += [views.text("No tool call runs until that is fixed.", "bad")] * bool(found.closed)
+    return views.group(*shown or [views.text(f"No hooks. Declare them in {call.computer.home / declared.FILE}.")])

@@ -1,0 +1,1 @@
+"""Users' Python: finding it, running it in a child process, and sharing it as packages."""

@@ -1,0 +1,190 @@
+"""What `/extensions` does. It is loaded on first use, with the archive and registry code."""
+
+import asyncio
+import os
+import re
+import shlex
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from laintas.core.commands.registry import Invocation
+from laintas.core.extensions import archive, environment, installing, manifest, parts, publishing, reviewing, scaffold
+from laintas.core.extensions.loader import Loader
+from laintas.core.extensions.market import Market, Package
+from laintas.core.extensions.offering import is_built_in
+from laintas.core.extensions.parts import Part
+from laintas.core.files import writing
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.views import Choice, View
+
+VALUED = ("--registry", "--publisher")
+FLAGS = ("--project", "--global")
+
+
+@dataclass
+class Request:
+    call: Invocation
+    words: list[str]
+    options: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        if len(self.words) != 1:
+            raise self.call.misuse("Name one extension")
+        return self.words[0]
+
+    @property
+    def market(self) -> Market:
+        return Market(self.call.workspace, self.call.setup().cwd, self.options.get("--registry", ""))
+
+    async def part(self) -> Part:
+        return await reviewing.found(self.call, "extension", self.name.rpartition("/")[2])
+
+
+async def run(call: Invocation) -> View:
+    words, options, given = [], {}, iter(call.words)
+    for word in given:
+        flag, _, value = word.partition("=")
+        if flag in VALUED:
+            options[flag] = value or next(given, "")
+        elif not word.startswith("--"):
+            words.append(word)
+        elif word not in FLAGS:
+            raise call.misuse(f"There is no option {word}")
+    action, *rest = words or ["list"]
+    if action not in ACTIONS:
+        raise call.misuse(f"There is no action {action}")
+    await call.workspace.service(Loader).refresh(retry=action == "reload")
+    return await ACTIONS[action](Request(call, rest, options))
+
+
+async def list_(request: Request) -> View:
+    loader, rows = request.call.workspace.service(Loader), []
+    for part in loader.parts:
+        if part.kind in ("extension", "commands", "loop"):
+            state, why = loader.status(part)
+            version = part.manifest.version if part.manifest else ""
+            rows.append([part.name, version, part.scope, state, why or " ".join(reviewing.offered(loader, part))])
+    loader.hush()
+    if not rows:
+        return views.text("No extensions are installed. /extensions available shows the market.", "muted")
+    return reviewing.states(["Extension", "Version", "From", "State", ""], rows)
+
+
+async def search(request: Request) -> View:
+    market, newest = request.market, dict[str, Choice]()
+    installed = {part.source.partition(" in ")[0]: part for part in request.call.workspace.service(Loader).parts}
+    option = f" --registry {shlex.quote(chosen)}" if (chosen := request.options.get("--registry")) else ""
+    for registry, one in await market.releases():
+        text = f"{one.id} {one.description} {one.author}".lower()
+        if one.id not in newest and all(word.lower() in text for word in request.words):
+            here = installed[one.id].manifest if one.id in installed else None
+            facts = [
+                ["Publisher", f"{one.publisher} ({'community' if registry.address else 'official'})"],
+                ["Version", one.version + (f" ({here.version} is installed)" if here else "")],
+                ["Capabilities", " ".join(one.capabilities) or "none declared"],
+                ["From", registry.name],
+            ]
+            newest[one.id] = {
+                "label": one.id,
+                "value": f"/extensions install {one.id}{option}",
+                "detail": f"{one.version}{' installed' * bool(here)}  {one.description}",
+                "preview": views.group(views.text(one.description), views.table([], facts)),
+            }
+    for problem in market.problems:
+        request.call.thread.notice(problem, "warn")
+    if not newest:
+        return views.text("No extension matches.", "muted")
+    return views.picker("Extensions", [newest[id] for id in sorted(newest)])
+
+
+async def info(request: Request) -> View:
+    loader = request.call.workspace.service(Loader)
+    if not any(part.kind == "extension" and part.name == request.name for part in loader.parts):
+        package = await request.market.fetch(request.name)
+        return views.group(package.facts(), package.code())
+    part = await request.part()
+    state, why = loader.status(part)
+    rows = [["State", f"{state}. {why}".strip(". ")], ["Folder", part.key]]
+    table = views.table([], [*rows, ["Brings", " ".join(reviewing.offered(loader, part))]])
+    return views.group(_package(part).facts(), table) if part.manifest else table
+
+
+async def install(request: Request) -> View:
+    call = request.call
+    package = await request.market.fetch(request.name)
+    about = package.manifest
+    path = parts.place(call.workspace, "project" if "--project" in call.words else "global") / "extensions" / about.name
+    review = views.group(package.facts(), package.code())
+    replacing = f" It replaces what is in {path}." * os.path.lexists(path)
+    capabilities = ", ".join(about.capabilities) or "none declared"
+    question = f"Install {about.name} {about.version}? Publisher: {package.publisher}. Capabilities: {capabilities}."
+    await reviewing.confirm(call, f"{question} Its code will run with your rights.{replacing}", review)
+    return await installing.install(call.workspace, path, package.files, package.source, "is installed")
+
+
+async def remove(request: Request) -> View:
+    part = await request.part()
+    aside = await installing.remove(request.call.workspace, part.path)
+    return views.text(f"{part.label} is removed. Its files are in {aside}.")
+
+
+async def trust(request: Request) -> View:
+    return await reviewing.trust(request.call, await request.part())
+
+
+async def revoke(request: Request) -> View:
+    return await reviewing.revoke(request.call, await request.part())
+
+
+async def create(request: Request) -> View:
+    workspace, name = request.call.workspace, manifest.checked_name(request.name)
+    is_global = "--global" in request.call.words or not workspace.is_project
+    path = parts.place(workspace, "global" if is_global else "project") / "extensions" / name
+    if os.path.lexists(path):
+        raise Failure(f"{path} already exists.", Exit.CONFLICT)
+    if is_built_in(name):
+        raise Failure(f"/{name} is built in and cannot be replaced. Choose another name.", Exit.CONFLICT)
+    path.parent.mkdir(0o755, parents=True, exist_ok=True)
+    await asyncio.to_thread(archive.write_out, scaffold.files(name, environment.users(workspace).get("USER", "")), path)
+    return views.text(f"Created {path}. Edit main.py, then load it with /extensions trust {name}")
+
+
+async def pack(request: Request) -> View:
+    package = _package(await request.part())
+    path = request.call.setup().cwd / f"{package.manifest.name}-{package.manifest.version}.lext"
+    await asyncio.to_thread(lambda: writing.replace(path, archive.pack(package.files)))
+    return views.text(f"Packed {len(package.files)} files into {path}")
+
+
+async def publish(request: Request) -> View:
+    package = _package(await request.part())
+    about = package.manifest
+    author = re.sub(r"[^a-z0-9]+", "-", about.author.name.lower()).strip("-")
+    if not (publisher := request.options.get("--publisher") or about.publisher or author):
+        raise Failure("Say who publishes it: --publisher NAME, or `publisher` in extension.json.", Exit.USAGE)
+    publishing.checked_publisher(about.publisher or publisher)
+    publishing.checked_publisher(publisher)
+    registries = [one for one in request.market.registries if one.address]
+    if not registries:
+        raise Failure("Say where: --registry with a git repository, or the setting extensions.registries.", Exit.USAGE)
+    registry = min(registries, key=lambda one: one.is_static)
+    question = f"Publish {publisher}/{about.name} {about.version} to {registry.name}? A version is never changed."
+    await request.call.confirm(question, package.code())
+    release = await asyncio.to_thread(publishing.publish, registry, publisher, about, package.files)
+    return views.text(f"Published {release.id} {release.version} to {registry.name} (sha256 {release.sha256}).", "good")
+
+
+def _package(part: Part) -> Package:
+    if part.manifest is None:
+        raise Failure(part.problem)
+    publisher = part.source.partition("/")[0] if " in " in part.source else part.manifest.publisher or "not published"
+    return Package(archive.shareable(part.subject.parts), part.manifest, publisher, part.source or "written here")
+
+
+ACTIONS: dict[str, Callable[[Request], Awaitable[View]]] = {
+    **dict.fromkeys(("list", "reload"), list_),
+    **dict.fromkeys(("available", "search"), search),
+    **{one.__name__: one for one in (info, install, remove, trust, revoke, create, pack, publish)},
+}

@@ -1,0 +1,1 @@
+"""What runs in a workspace's child process, apart from the core."""

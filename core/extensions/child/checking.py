@@ -1,0 +1,91 @@
+"""Checking what passes between the core and users' code."""
+
+import inspect
+import json
+from collections.abc import Callable
+from typing import Any, get_type_hints
+
+import msgspec
+
+from laintas.core.protocol import views
+from laintas.core.protocol.errors import Exit, Failure
+
+SHAPES: dict[str, Any] = {
+    "text": views.Text,
+    "markdown": views.Markdown,
+    "code": views.Code,
+    "diff": views.Diff,
+    "table": views.Table,
+    "chart": views.Chart,
+}
+
+
+def view(value: Any) -> Any:
+    """`value` as a view that any client can draw. What is not a view becomes text."""
+    if value is None:
+        return None
+    if not (isinstance(value, dict) and "kind" in value):
+        return views.text(text(value))
+    try:
+        if value["kind"] == "group":
+            inner = [view(one) for one in value["views"] if one is not None]
+            return {"kind": "group", "views": inner, "side_by_side": bool(value.get("side_by_side"))}
+        if value["kind"] == "picker":
+            return views.picker(str(value["title"]), [_choice(one) for one in value["choices"]])
+        return msgspec.convert(value, SHAPES[value["kind"]])
+    except (KeyError, TypeError, msgspec.ValidationError) as error:
+        raise ValueError(f"not a valid {value['kind']} view ({error})") from error
+
+
+def _choice(given: dict[str, Any]) -> views.Choice:
+    made = views.Choice(label=str(given["label"]), value=str(given["value"]), detail=str(given.get("detail", "")))
+    if given.get("preview"):
+        made["preview"] = view(given["preview"])
+    return made
+
+
+def text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
+
+
+def as_text(shown: Any) -> str:
+    """All the words of a view."""
+    if isinstance(shown, dict):
+        return as_text([value for key, value in shown.items() if key not in ("kind", "tone", "tones", "language")])
+    if isinstance(shown, list):
+        between = "  " if all(isinstance(one, str) for one in shown) else "\n"
+        return between.join(filter(None, map(as_text, shown)))
+    return shown if isinstance(shown, str) else ""
+
+
+def typed(name: str, handler: Callable[..., object]) -> tuple[Callable[[dict[str, Any]], object], dict[str, Any]]:
+    """`handler` behind a check of its arguments, and their JSON Schema."""
+    signature = inspect.signature(handler).parameters.values()
+    hints = get_type_hints(handler, include_extras=True) if inspect.isroutine(handler) else {}
+    named = [one for one in signature if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
+    takes_any = any(one.kind is one.VAR_KEYWORD for one in signature)
+    shape = msgspec.defstruct(
+        "arguments",
+        [(one.name, hints.get(one.name, Any), _default(one)) for one in named],
+        kw_only=True,
+        forbid_unknown_fields=not takes_any,
+    )
+
+    def checked(arguments: dict[str, Any]) -> object:
+        try:
+            values = msgspec.convert(arguments, shape)
+        except msgspec.ValidationError as error:
+            raise Failure(f"Bad arguments for {name}: {error}.", Exit.USAGE) from error
+        return handler(**arguments | msgspec.structs.asdict(values))
+
+    definitions = msgspec.json.schema(shape)["$defs"]
+    schema = {key: value for key, value in definitions.pop("arguments").items() if key != "title"}
+    return checked, schema | ({"$defs": definitions} if definitions else {})
+
+
+def _default(parameter: inspect.Parameter) -> Any:
+    if parameter.default is parameter.empty:
+        return msgspec.NODEFAULT
+    if isinstance(parameter.default, list | dict | set):
+        return msgspec.field(default_factory=parameter.default.copy)
+    return parameter.default

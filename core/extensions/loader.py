@@ -1,0 +1,201 @@
+"""The one loader: it keeps a workspace's child process in step with what is trusted."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from hashlib import sha256
+from typing import Any
+
+from laintas.core.agent.thread import Thread
+from laintas.core.extensions import offering, parts
+from laintas.core.extensions.offering import Declared
+from laintas.core.extensions.parts import Part
+from laintas.core.extensions.process import Broke, Process, Raised
+from laintas.core.extensions.serving import Scene
+from laintas.core.extensions.settings import TIMEOUT
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.server.workspace import Workspace
+from laintas.core.skills.index import Skills
+
+BRIEF = 10
+TEARDOWN = 3
+STRIKES = 3
+
+
+@dataclass
+class Loaded:
+    part: Part
+    declared: Declared
+    process: Process
+    raised: int = 0
+    """Exceptions in a row."""
+
+
+@dataclass(frozen=True)
+class Fault:
+    """Why a part is switched off. It stays off until it changes or is reloaded."""
+
+    part: Part
+    why: str
+    guarded: tuple[str, ...]
+    """The hooks that it can no longer answer."""
+
+
+class Loader:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
+        self.parts: list[Part] = []
+        self.loaded: dict[str, Loaded] = {}
+        self.faults: dict[str, Fault] = {}
+        self._offer = offering.Offer(self)
+        self._process: Process | None = None
+        self._lock = asyncio.Lock()
+        self._news: dict[str, bool] = {}
+
+    async def refresh(self, *, retry: bool = False) -> None:
+        """Load what is newly trusted, and unload what has changed or gone. `retry` starts everything afresh."""
+        async with self._lock:
+            self.parts = await asyncio.to_thread(parts.discover, self.workspace)
+            wanted = {part.key: part for part in self.parts if part.state == "trusted"}
+            if retry:
+                self._news.clear()
+            for old in [one.part for one in self.faults.values()] + [one.part for one in self.loaded.values()]:
+                if retry or old.key not in wanted or wanted[old.key].subject.digest != old.subject.digest:
+                    self.faults.pop(old.key, None)
+                    await self._unload(old.key)
+            while missing := self._missing(wanted):
+                await self._load(missing)
+            if not self.loaded and self._process:
+                await self._process.stop()
+            self._offer.publish()
+            skills = self.workspace.service(Skills)
+            if skills.provided != (provided := [path for one in self.loaded.values() for path in one.declared.skills]):
+                skills.provided = provided
+                await asyncio.to_thread(skills.scan)
+            for part in self.parts:
+                if part.state == "changed":
+                    self._note(f"{part.label} has changed, and is off until you review it: {part.command('trust')}")
+
+    async def stop(self) -> None:
+        async with self._lock:
+            await asyncio.gather(*map(self._unload, list(self.loaded)))
+            if self._process:
+                await self._process.stop()
+
+    def report(self, thread: Thread) -> None:
+        """Tell the user, once each, of the parts that are off."""
+        for text, told in list(self._news.items()):
+            if not told:
+                self._news[text] = True
+                thread.notice(text, "warn")
+
+    def hush(self) -> None:
+        """The user has just been shown every part's state."""
+        self._news = dict.fromkeys(self._news, True)
+
+    def status(self, part: Part) -> tuple[str, str]:
+        """Its state in a word, and what explains it."""
+        if fault := self.faults.get(part.key):
+            return "failed", fault.why
+        if part.state in ("untrusted", "changed"):
+            return part.state, f"Review it with {part.command('trust')}"
+        return "active" if part.key in self.loaded else part.state, part.problem
+
+    def handling(self, key: str) -> Iterator[Part]:
+        """The parts that have such a handler, the project's first."""
+        for part in self.parts:
+            if (one := self.loaded.get(part.key)) and key in one.declared.handlers:
+                yield part
+
+    async def call(
+        self, part: Part, key: str, given: Any, scene: Scene | None, seconds: float | None = None
+    ) -> tuple[Any, str]:
+        """A handler's result and what it printed. Without `seconds`, it is one that holds up the agent."""
+        if not (loaded := self.loaded.get(part.key)) or not loaded.process.alive:
+            await self.refresh()
+        loaded = self.loaded.get(part.key)
+        if not (loaded and loaded.part.subject.digest == part.subject.digest):
+            raise Failure(f"{part.label} is no longer loaded.", Exit.CONFLICT)
+        try:
+            params, serve = {"key": key, "given": given}, scene.serve if scene else None
+            answer = await loaded.process.request("handle", part.key, params, seconds or self._brief, serve)
+        except (Broke, Raised) as error:
+            loaded.raised += 1
+            # A command or a tool may have met one bad input. What runs unasked would fail at every step.
+            if isinstance(error, Broke) or seconds is None or loaded.raised >= STRIKES:
+                self._switch_off(part.key, str(error))
+                await self._ask_to_unload(part.key)
+                self._news[self._off(part, str(error))] = True
+                raise Failure(self._off(part, str(error))) from error
+            raise Failure(f"{part.label} failed: {error}") from error
+        loaded.raised = 0
+        return answer
+
+    @property
+    def _brief(self) -> float:
+        return min(BRIEF, self.workspace.computer.config[TIMEOUT])
+
+    def _missing(self, wanted: dict[str, Part]) -> Part | None:
+        """The next part to load. One whose process has ended stays on offer until it is back."""
+        if self._process and not self._process.alive:
+            self._process = None
+        here = {key for key, one in self.loaded.items() if one.process is self._process}
+        return next((one for key, one in wanted.items() if key not in self.faults and key not in here), None)
+
+    async def _load(self, part: Part) -> None:
+        try:
+            process = self._process = self._process or await Process.start(self.workspace, self._blame)
+            told, _ = await process.request("load", part.key, self._described(part), BRIEF)
+            self.loaded[part.key] = Loaded(part, await self._offer.accept(part, told), process)
+        except (Failure, OSError) as error:
+            self._switch_off(part.key, str(error))
+            await self._ask_to_unload(part.key)
+
+    def _described(self, part: Part) -> dict[str, Any]:
+        folder = part.path if part.manifest else part.path.parent
+        data = f"{part.name}-{sha256(os.fsencode(part.key)).hexdigest()[:8]}"
+        code = {name: content for name, content in part.subject.parts.items() if name.endswith(".py")}
+        return {
+            "kind": part.kind,
+            "name": part.name,
+            "folder": str(folder),
+            "data": str(self.workspace.computer.home / "extension-data" / data),
+            "entry": part.manifest.entrypoint if part.manifest else part.name,
+            "files": {name: base64.b64encode(content).decode() for name, content in code.items()},
+        }
+
+    async def _unload(self, key: str) -> None:
+        if self.loaded.pop(key, None):
+            self._offer.publish()
+            await self._ask_to_unload(key)
+
+    async def _ask_to_unload(self, key: str) -> None:
+        if self._process and self._process.alive:
+            with suppress(Failure):  # Its trace is in the log, and it is gone either way.
+                await self._process.request("unload", key, {}, TEARDOWN)
+
+    def _blame(self, key: str, why: str) -> None:
+        if key in self.loaded:  # One that hangs on its way out must not cost its next version a chance.
+            self._switch_off(key, why)
+
+    def _switch_off(self, key: str, why: str) -> None:
+        loaded = self.loaded.pop(key, None)
+        part = loaded.part if loaded else next((one for one in self.parts if one.key == key), None)
+        if part and key not in self.faults:
+            # A hooks.py that cannot even be loaded may have been meant to guard any call.
+            handlers = loaded.declared.handlers if loaded else ["pre_tool"] * (part.kind == "hooks")
+            self.faults[key] = Fault(part, why, tuple(one for one in handlers if one.startswith("pre_")))
+            self._offer.publish()
+            self._note(self._off(part, why))
+
+    def _note(self, text: str) -> None:
+        self._news.setdefault(text, False)
+
+    @staticmethod
+    def _off(part: Part, why: str) -> str:
+        return f"{part.label} is switched off. {why.rstrip('.')}. Once it is fixed: {part.command('reload')}"

@@ -1,0 +1,107 @@
+"""When users' Python is loaded, and where it gets its say."""
+
+import asyncio
+from collections.abc import Iterator
+
+from laintas.core import seams
+from laintas.core.agent.turn import Turn
+from laintas.core.commands import registry
+from laintas.core.commands.registry import Invocation
+from laintas.core.extensions import offering, parts
+from laintas.core.extensions.loader import Loader
+from laintas.core.extensions.serving import Scene
+from laintas.core.gate import stages
+from laintas.core.gate.step import Outcome, Step
+from laintas.core.protocol.errors import Failure
+from laintas.core.protocol.views import View
+from laintas.core.server.computer import Computer
+from laintas.core.server.window import Window
+from laintas.core.server.workspace import Workspace
+from laintas.core.trust import record, subjects
+
+MOST_NAMED = 20
+
+
+@seams.window_attached.add
+async def load_in_background(window: Window) -> None:
+    async def load() -> None:
+        await window.workspace.service(Loader).refresh()
+        window.workspace.service(Loader).report(window.thread)
+
+    window.computer.spawn(load())
+
+
+async def load_for_turn(turn: Turn) -> None:
+    loader = turn.thread.workspace.service(Loader)
+    await turn.unless(turn.stopped, asyncio.shield(turn.computer.spawn(loader.refresh())))
+    if turn.thread.profile.get("isolated"):
+        return
+    loader.report(turn.thread)
+    groups = [
+        one.part.manifest.tool_prefix for one in loader.loaded.values() if one.declared.tools and one.part.manifest
+    ]
+    if groups:
+        turn.thread.tell("extensions", f"tool_search also finds: {' '.join(f'{one}*' for one in groups[:MOST_NAMED])}")
+
+
+seams.turn_started.add(load_for_turn, order=10)
+
+
+@seams.after_step.add
+async def report_faults(turn: Turn) -> None:
+    if not turn.thread.profile.get("isolated"):
+        turn.thread.workspace.service(Loader).report(turn.thread)
+
+
+@registry.preparing.add
+async def load_for_command(call: Invocation) -> None:
+    """A built-in command never waits for users' code."""
+    if call.name == "help" or not offering.is_built_in(call.name):
+        await call.workspace.service(Loader).refresh()
+        call.workspace.service(Loader).report(call.thread)
+
+
+@registry.unknown.add
+async def offer_to_fallbacks(call: Invocation) -> View | None:
+    loader = call.workspace.service(Loader)
+    for part in list(loader.handling("fallback")):
+        if view := await offering.run_command(loader, part, "fallback", call, None):
+            return view
+    return None
+
+
+@stages.substitutes.add
+async def offer_to_loops(step: Step) -> Outcome | None:
+    if step.spec.name != "shell.exec" or step.thread.profile.get("isolated"):
+        return None
+    loader = step.workspace.service(Loader)
+    for part in list(loader.handling("loop")):
+        try:
+            output, _ = await loader.call(part, "loop", step.intent.command, Scene(step.thread, step.turn.setup))
+        except Failure as failure:
+            if part.key in loader.loaded:
+                raise
+            step.thread.notice(str(failure), "warn")
+        else:
+            if output is not None:
+                return Outcome(output, summary=f"by {part.name}")
+    return None
+
+
+@subjects.listed.add
+def code_to_trust(workspace: Workspace) -> Iterator[subjects.Subject]:
+    return (part.subject for part in parts.discover(workspace))
+
+
+@record.changed.add
+async def follow_trust(workspace: Workspace) -> None:
+    """Global code runs in every workspace's process, so they all follow."""
+    others = [one for one in workspace.computer.workspaces.values() if Loader in one.services and one is not workspace]
+    await asyncio.gather(*(one.service(Loader).refresh() for one in (workspace, *others)))
+
+
+async def tear_down(computer: Computer) -> None:
+    await asyncio.gather(*(one.service(Loader).stop() for one in list(computer.workspaces.values())))
+
+
+seams.core_stopping.add(tear_down, order=90)

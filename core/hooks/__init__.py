@@ -1,0 +1,1 @@
+"""Programs and Python functions that hear of events, and may refuse a call."""

@@ -1,0 +1,110 @@
+"""Telling the hooks of one event."""
+
+from __future__ import annotations
+
+import asyncio
+import json
+import os
+import signal
+import tempfile
+import time
+from contextlib import suppress
+from typing import Any
+
+from laintas.core.agent.thread import Thread
+from laintas.core.agent.turn import Setup
+from laintas.core.extensions import environment, parts
+from laintas.core.extensions.loader import Loader
+from laintas.core.extensions.serving import Scene
+from laintas.core.hooks import declared
+from laintas.core.hooks.declared import Declared, Hook
+from laintas.core.models.backends import key_variables
+from laintas.core.protocol.errors import Failure
+from laintas.core.server.computer import Computer
+from laintas.core.server.workspace import Workspace
+
+SHOWN_OUTPUT = 4000
+
+
+class Background:
+    """Hooks that nothing waits for, except the core before it exits."""
+
+    def __init__(self, computer: Computer) -> None:
+        self._computer = computer
+        self.tasks: set[asyncio.Task[str]] = set()
+
+    def fire(self, thread: Thread, name: str, **facts: Any) -> None:
+        task = self._computer.spawn(fire(thread, name, facts))
+        self.tasks.add(task)
+        task.add_done_callback(self.tasks.discard)
+        task.add_done_callback(lambda _: self._computer.changed())
+
+
+async def fire(thread: Thread, name: str, facts: dict[str, Any], setup: Setup | None = None) -> str:
+    """Run them in order. Returns why the first one that blocks has failed, or nothing."""
+    workspace, before = thread.workspace, name.startswith("pre_")
+    found, loader = await _declared(workspace), workspace.service(Loader)
+    about = {"event": name, "time": time.time(), "workspace": str(workspace.root), "thread": thread.id}
+    event = about | {"agent": thread.agent} | facts
+    if before and found.closed:
+        return f"The hooks cannot be read, and no call runs until they can. {found.closed}"
+    for hook in found.hooks:
+        if hook.wants(event) and (failure := await _run(hook, event, workspace)):
+            if hook.block_on_failure:
+                return f"The {name} hook {hook.label} {failure}"
+            thread.notice(f"The {name} hook {hook.label} {failure}", "warn")
+    for fault in loader.faults.values():
+        if name in fault.guarded:
+            return f"{fault.part.label} guards this, and is off until {fault.part.command('reload')}: {fault.why}"
+    for part in list(loader.handling(name)):
+        try:
+            verdict, said = await loader.call(part, name, event, Scene(thread, setup) if setup else None)
+        except Failure as error:
+            if before:
+                return f"Refused by {part.name}: {error}"
+            thread.notice(str(error), "warn")
+        else:
+            if verdict is False and before:
+                return f"Refused by the {name} hook of {part.name}. {said}".strip()
+            if said.strip():
+                thread.notice(said.strip())
+    return ""
+
+
+async def _declared(workspace: Workspace) -> Declared:
+    """Read anew for each event, so that an edit counts at once."""
+    if any(os.path.lexists(folder / declared.FILE) for folder, _ in parts.places(workspace).values()):
+        return await asyncio.to_thread(declared.read, workspace)
+    return Declared()
+
+
+async def _run(hook: Hook, event: dict[str, Any], workspace: Workspace) -> str:
+    """How it failed, or nothing. Files stand in for pipes, which a daemon that it starts would hold open."""
+    hidden = key_variables(workspace.computer)
+    env = {name: value for name, value in environment.users(workspace).items() if name not in hidden}
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        given.write(json.dumps(event).encode() + b"\n")
+        given.seek(0)
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *(os.path.expanduser(word) if word.startswith("~/") else word for word in hook.argv),
+                cwd=workspace.root,
+                env=env,
+                stdin=given,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return f"could not be started: {error}."
+        try:
+            status = await asyncio.wait_for(process.wait(), hook.timeout)
+        except TimeoutError:
+            return f"timed out after {hook.timeout:g} s."
+        finally:
+            if process.returncode is None:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                await process.wait()
+        output.seek(max(0, output.seek(0, os.SEEK_END) - SHOWN_OUTPUT))
+        return f"failed with exit {status}. {output.read().decode(errors='replace')}".strip() if status else ""
