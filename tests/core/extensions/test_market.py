@@ -73,7 +73,7 @@ def test_archives_round_trip_and_damage_is_only_ever_refused():
 
 def test_versions_are_ordered_as_numbers():
     ordered = ["0.9.0", "0.10.0-beta.2", "0.10.0-beta.10", "0.10.0-rc", "0.10.0", "1.0.0"]
-    assert sorted(reversed(ordered), key=manifest.version_order) == ordered
+    assert sorted(sorted(ordered)[1::2] + sorted(ordered)[::2], key=manifest.version_order) == ordered
 
 
 def test_create_test_pack_and_install(machine):
