@@ -145,6 +145,7 @@ class Call:
         for path in self.paths(value):
             if not ("/" in value or value.startswith(".") or ("." in value and " " not in value) or _exists(path)):
                 continue
+            self.reader.findings.paths.add(place.real(path))
             self._add(effect for effect in place.reading(path) if effect.kind == "secret")
             if place.is_control(place.real(path)):
                 self.note("control", f"may change {place.short(place.real(path))}, which holds policy, trust or hooks")
@@ -171,6 +172,12 @@ class Call:
     def write(self, written: str) -> None:
         for path in self.paths(written):
             self._add(self.reader.place.writing(path))
+
+    def delete(self, written: str) -> None:
+        for path in self.paths(written):
+            folder, _, name = path.partition(FOUND)[0].rstrip("/").rpartition("/")
+            if UNKNOWN not in path:  # A link is deleted, and not what it leads to.
+                self.reader.findings.deleted.add(os.path.normpath(f"{self.reader.place.real(folder or '/')}/{name}"))
 
     def send(self, host: str = "") -> None:
         self.note("change", "uses the network")

@@ -40,6 +40,8 @@ class Findings:
     """Every command that would run, wrappers included."""
     paths: set[str] = field(default_factory=set)
     """The real paths that it would read or list."""
+    deleted: set[str] = field(default_factory=set)
+    """The paths that it would delete, or delete from, where they are known."""
     traits: set[str] = field(default_factory=set)
     """`looks` at the machine's processes, network or services; `roams` through files that it does not name; `git`."""
 

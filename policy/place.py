@@ -83,7 +83,7 @@ class Place:
         path = path.replace(UNKNOWN, "")
         if within(path, self.state) and not (within(self.root, self.state) and within(path, self.root)):
             return True
-        if path.startswith("/tmp/laintas-") and re.match(r"/tmp/laintas-\d+-[\da-f]{12}(?!-)", path):
+        if path.startswith("/tmp/laintas-") and re.match(r"/tmp/laintas-\d+-[\da-f]{12}(?!/tmp/|/agents)", path):
             return True
         if "/.laintas" in path and not within(path, self.root) and re.match(r"/(?:root|home/[^/]+)/\.laintas", path):
             return True

@@ -16,7 +16,7 @@ LONGEST_LINE = 300
 def matches(pattern: re.Pattern[str], path: Path) -> Iterator[tuple[int, str]]:
     """The number and text of each matching line. A binary or unreadable file has none."""
     try:
-        with open(open_regular(path), encoding="utf-8-sig", errors="replace") as file:
+        with open(open_regular(path, exactly=True), encoding="utf-8-sig", errors="replace") as file:
             number = 1
             while (block := file.read(BLOCK) + file.readline(BLOCK)) and "\0" not in block[:8192]:
                 at = 0
@@ -38,7 +38,7 @@ def main() -> None:
     job = json.load(sys.stdin)
     pattern, found = re.compile(job["pattern"], re.MULTILINE), []
     for index, path in enumerate(job["files"]):
-        for number, line in matches(pattern, path):
+        for number, line in matches(pattern, Path(path)):
             found.append((index, number, line))
             if len(found) > job["limit"]:
                 json.dump(found, sys.stdout)

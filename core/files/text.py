@@ -6,6 +6,7 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
+from laintas.core.files.pinning import open_exactly
 from laintas.core.protocol.errors import Failure
 
 LARGEST = 32 * 2**20
@@ -47,9 +48,9 @@ def readable(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def open_regular(path: Path) -> int:
-    """A descriptor for reading. Refuses pipes and devices, which could block or never end."""
-    descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+def open_regular(path: Path, *, exactly: bool = False) -> int:
+    """A descriptor for reading. Refuses pipes and devices, which could block or never end, and if `exactly` links."""
+    descriptor = (open_exactly if exactly else os.open)(path, os.O_RDONLY | os.O_NONBLOCK)
     mode = os.fstat(descriptor).st_mode
     if not stat.S_ISREG(mode):
         os.close(descriptor)
@@ -57,8 +58,8 @@ def open_regular(path: Path) -> int:
     return descriptor
 
 
-def read_whole(path: Path) -> bytes:
-    with open(open_regular(path), "rb") as file:
+def read_whole(path: Path, *, exactly: bool = False) -> bytes:
+    with open(open_regular(path, exactly=exactly), "rb") as file:
         content = file.read(min(os.fstat(file.fileno()).st_size or LARGEST, LARGEST) + 1)
     if len(content) > LARGEST:
         raise Failure(f"{path} is over the limit of {LARGEST >> 20} MB for a whole file.")

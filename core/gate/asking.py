@@ -1,32 +1,46 @@
 """Putting one call before a person."""
 
+import time
+
 from laintas.core.files.text import readable
-from laintas.core.gate import stages
+from laintas.core.gate import deciding, stages
+from laintas.core.gate.ruling import Ruling
 from laintas.core.gate.step import Refused, Step
 from laintas.core.protocol.events import Card
+from laintas.core.safety import limits
+from laintas.core.safety.files import policy_files
+from laintas.core.safety.settings import COUNTDOWN
+from laintas.core.safety.unattended import Absence
+from laintas.core.sandbox.probing import Sandbox
 from laintas.core.server.computer import new_id
 
 UNANSWERED = {
     "headless": "and nobody is here to give it",
     "expired": "and nobody answered in time",
 }
+SAVED_AS = {"always": "allow", "outside": "outside"}
 
 
 async def ask(step: Step) -> None:
     """Return if they approve."""
-    turn, card = step.turn, _card(step)
+    turn, card, absence = step.turn, _card(step), step.turn.service(Absence)
+    await _offer(step, card)
     for add in stages.card:
         await add(step, card)
+    if absence.is_auto:
+        card["expires"] = time.time() + step.computer.config[COUNTDOWN]
     turn.doing("waiting for approval")
     step.answer = answer = await step.computer.approvals.ask(
-        step.thread, card, call=step.call["id"], attended=turn.setup.attended
+        step.thread, card, call=step.call["id"], attended=turn.setup.attended and not absence.is_away
     )
     for tell in stages.answered:
         await tell(step)
     if answer.verdict == "approve":
+        _remember(step, answer.option)
         return
     if answer.by in UNANSWERED:
         turn.unanswered += 1
+        absence.expired |= answer.by == "expired"
         why = f"Not run: this needs approval (it {step.decision.reason}), {UNANSWERED[answer.by]}."
         raise Refused("approval", f"{why} Do what you can without it, and say what is left.", "not approved")
     said = f" They replied: {answer.reply}" if answer.reply else ""
@@ -39,7 +53,7 @@ def _card(step: Step) -> Card:
         "id": new_id(),
         "asker": step.thread.agent,
         "title": readable(intent.title),
-        "reason": decision.reason,
+        "reason": readable(decision.reason),
         "directory": str(step.turn.cwd),
         "always": decision.always,
         "notes": list(intent.notes),
@@ -52,3 +66,30 @@ def _card(step: Step) -> Card:
     if intent.view:
         card["view"] = intent.view
     return card
+
+
+async def _offer(step: Step, card: Card) -> None:
+    ruling, options, notes = step.service(Ruling), card["options"], card["notes"]
+    if step.decision.always or limits.is_isolated(step.turn):
+        return
+    if ruling.lacks_sandbox:
+        options.append({"id": "unconfined", "label": "Always unconfined"})
+        notes.append("Always unconfined: auto-approved commands run with all your rights, until this window closes.")
+    elif ruling.offers:
+        rules = ", ".join(f"`{rule}`" for rule in ruling.offers)
+        is_command = step.intent.command is not None
+        confined = is_command and not await step.computer.service(Sandbox).problem()
+        options.append({"id": "always" if confined or not is_command else "outside", "label": "Always"})
+        if confined:
+            options.append({"id": "outside", "label": "Always, unconfined"})
+        notes.append(f"Always allows {rules} in this project{', in the sandbox' * confined}.")
+
+
+def _remember(step: Step, option: str) -> None:
+    if step.intent.url:
+        step.thread.service(deciding.Hosts).add(deciding.host_of(step.intent.url))
+    if option in SAVED_AS:
+        rules = map(str, step.service(Ruling).offers)
+        step.computer.service(policy_files).save(step.workspace.root, SAVED_AS[option], *rules)
+    elif option == "unconfined":
+        step.turn.setup.options["no_sandbox"] = "yes"

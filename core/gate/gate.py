@@ -12,8 +12,9 @@ from laintas.core.gate.asking import ask
 from laintas.core.gate.parsing import parse
 from laintas.core.gate.step import Outcome, Refused, Step
 from laintas.core.protocol.events import Call, Result
+from laintas.core.safety import audit, limits
 from laintas.core.server import rpc
-from laintas.policy.decision import strictest
+from laintas.policy.decision import Decision, strictest
 
 LONGEST_TEXT = 60_000
 
@@ -47,7 +48,7 @@ async def _pass(turn: Turn, call: Call, step: Step | Refused) -> Result:
             raise step
         if turn.stopped.is_set():
             raise Stopped
-        await turn.unless(turn.stopped, _admit(step))
+        await turn.unless(turn.stopped, admit(step))
         began = time.monotonic()
         outcome = await _execute(step)
     except Refused as refusal:
@@ -60,20 +61,19 @@ async def _pass(turn: Turn, call: Call, step: Step | Refused) -> Result:
     return _record(turn, call, step, outcome, time.monotonic() - began if began else 0)
 
 
-async def _admit(step: Step) -> None:
+async def admit(step: Step) -> None:
     """Return once the call may run. An approval holds only for the intent that was shown."""
     for layer in stages.tool_set:
         if reason := layer(step.turn, step.spec):
+            audit.record(step.thread, "decision", tool=step.spec.name, decision="deny", reason=reason)
             raise Refused("tool set", reason)
     step.intent = await step.tool.plan(step)
     for hook in stages.hooks:
         await hook(step)
     while True:
-        step.decision = await deciding.decide(step)
-        for caution in stages.cautions:
-            step.decision = strictest(step.decision, await caution(step) or step.decision)
+        await _decide(step)
         if step.decision.verdict == "deny":
-            raise Refused("policy", f"Denied by policy: {step.decision.reason}.", "denied")
+            raise Refused("policy", f"Denied by policy: it {step.decision.reason}.", "denied")
         if step.decision.verdict == "allow":
             return
         await ask(step)
@@ -82,6 +82,33 @@ async def _admit(step: Step) -> None:
             return
         step.answer = None
         step.thread.notice(f"{approved.subject} changed while it waited, so that approval is void.", "warn")
+
+
+async def _decide(step: Step) -> None:
+    """What cannot be written to the audit log does not run."""
+    try:
+        step.decision = await deciding.decide(step)
+    except Refused as refusal:
+        _audit(step, Decision("deny", str(refusal)))
+        raise
+    for caution in stages.cautions:
+        step.decision = strictest(step.decision, await caution(step) or step.decision)
+    _audit(step, step.decision)
+
+
+def _audit(step: Step, decision: Decision) -> None:
+    intent, options = step.intent, step.turn.setup.options
+    audit.record(
+        step.thread,
+        "decision",
+        tool=step.spec.name,
+        **({"subject": intent.url or intent.subject} if intent.command is None else {"command": intent.command}),
+        decision=decision.verdict,
+        always=decision.always,
+        reason=decision.reason,
+        mode=limits.mode_name(step.thread, options),
+        policy=limits.level(step.thread, options),
+    )
 
 
 async def _execute(step: Step) -> Outcome:

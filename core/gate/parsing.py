@@ -7,13 +7,13 @@ from pydantic import ValidationError
 
 from laintas.core.agent.turn import Turn
 from laintas.core.gate import tool
-from laintas.core.gate.step import Refused, Step
+from laintas.core.gate.step import Refused, Step, Unmasked
 from laintas.core.protocol.events import Call
 
 
 def parse(turn: Turn, call: Call) -> Step:
     """The step of the real tool, also when it is called through `tool.call`."""
-    step = _step(turn, call, call["name"], call["arguments"])
+    step = _step(turn, call, call["name"], turn.thread.service(Unmasked).pop(call["id"], call["arguments"]))
     if step.spec.name == "tool.call":
         inner = step.tool.model_dump()
         step = _step(turn, call, inner["name"], inner["arguments"])

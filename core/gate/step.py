@@ -30,6 +30,8 @@ class Intent:
     command: str | None = None
     """Shell text that it would run."""
     reads: tuple[Path, ...] = ()
+    aliases: tuple[Path, ...] = ()
+    """The links by which it reaches those, whose names can mark a credential too."""
     searches: tuple[Path, ...] = ()
     """Folders that it would read all the way down."""
     writes: tuple[Path, ...] = ()
@@ -62,6 +64,13 @@ class Refused(Failure):
         super().__init__(reason)
         self.layer = layer
         self.summary = summary
+
+
+class Unmasked(dict[str, str]):
+    """A thread's service: the real arguments of calls that were logged with masks, until they are run."""
+
+    def __init__(self, _thread: object) -> None:
+        super().__init__()
 
 
 class Step(Host):

@@ -6,11 +6,13 @@ import asyncio
 import os
 import shutil
 import socket
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from laintas.core import seams
+from laintas.core.gate.ruling import Ruling, Taint
 from laintas.core.models.backends import key_variables
 from laintas.core.protocol.errors import Failure
 from laintas.core.terminal.environment import parse_environment
@@ -19,6 +21,7 @@ from laintas.core.terminal.terminal import Terminal
 
 if TYPE_CHECKING:
     from laintas.core.gate.step import Step
+    from laintas.core.sandbox.confinement import Confinement
     from laintas.core.server.window import Window
 
 SUPERVISOR = (INTEGRATION / "supervisor.bash").read_text()
@@ -45,6 +48,16 @@ class Launch:
     """Folders that a confinement must leave readable, with their sockets: the agent's own socket and token."""
     pass_fds: list[int] = field(default_factory=list)
     """Descriptors that the wrapper needs. The launcher closes them."""
+    writable: list[Path] = field(default_factory=list)
+    """Folders that a confinement must leave writable, besides the workspace."""
+    confinement: Confinement | None = None
+    """What the wrapper enforces. It gives the command `env` itself, and runs without it."""
+    afterwards: list[Callable[[], None]] = field(default_factory=list)
+    """Run when its terminal's last process has ended, or it has failed to start."""
+
+    def finish(self) -> None:
+        while self.afterwards:
+            self.afterwards.pop()()
 
 
 class Job:
@@ -57,6 +70,7 @@ class Job:
         """As the command left them, once it has ended."""
         self.status = terminal.workspace.computer.spawn(self._follow(channel))
         terminal.pty.exited.add_done_callback(lambda _: self.status.add_done_callback(lambda _: channel.close()))
+        terminal.pty.exited.add_done_callback(lambda _: launch.finish())
 
     async def _follow(self, channel: socket.socket) -> int:
         reading: asyncio.Future[Any] = asyncio.ensure_future(self._exchange(channel))
@@ -77,7 +91,9 @@ class Job:
                     if kind == b"exit" and rest.isdigit():
                         return int(rest)
                     cwd, _, env = rest.partition(b"\0")
-                    self.cwd, self.env = Path(os.fsdecode(cwd)), parse_environment(env) or self.env
+                    folder, confinement = os.fsdecode(cwd), self.launch.confinement
+                    self.cwd = Path(confinement.on_host(folder) if confinement else folder)
+                    self.env = parse_environment(env) or self.env
         except OSError:
             pass  # The wrapper failed before bash started; its exit status says so.
         return None
@@ -97,12 +113,19 @@ class Job:
         return [one[3] for one in sorted(found) if one not in wrappers]
 
 
-def environment(step: Step) -> dict[str, str]:
-    """term0's exports and the agent's own, less the model keys."""
+def environment(step: Step, *, clean: bool = False) -> dict[str, str]:
+    """term0's exports and the agent's own, less the model keys. If `clean`, less what confined commands set."""
     hidden = key_variables(step.computer)
     base = {name: value for name, value in step.turn.setup.env.items() if name not in hidden}
-    merged = {**base, **step.turn.exports}
+    tainted = step.turn.service(Taint) if clean else set()
+    merged = {**base, **{name: value for name, value in step.turn.exports.items() if name not in tainted}}
     return {name: value for name, value in merged.items() if value is not None}
+
+
+def _bash(workspace: Path) -> str:
+    """From the core's own PATH, less any part of it that a confined command could have put a program in."""
+    folders = [one for one in os.get_exec_path() if one.startswith("/") and not Path(one).is_relative_to(workspace)]
+    return shutil.which("bash", path=":".join(folders)) or "/bin/bash"
 
 
 async def launch(
@@ -114,18 +137,20 @@ async def launch(
     if not step.turn.cwd.is_dir():
         gone, step.turn.cwd = step.turn.cwd, step.thread.root
         raise Failure(f"{gone} no longer exists, so nothing ran. You are now in {step.turn.cwd}.")
-    plan = Launch(step, command, step.turn.cwd, environment(step) | ({} if interactive else UNATTENDED))
+    env = environment(step, clean=step.service(Ruling).clean)
+    plan = Launch(step, command, step.turn.cwd, env | ({} if interactive else UNATTENDED))
     ours, theirs = socket.socketpair()
     try:
         for prepare in seams.before_launch:
             await prepare(plan)
-        # Found on the core's own PATH, which no command of the agent can have changed.
-        bash = shutil.which("bash") or "/bin/bash"
+        bash = _bash(step.workspace.root)
         argv = [*plan.wrapper, bash, "--noprofile", "--norc", "-c", SUPERVISOR, "bash", str(theirs.fileno())]
         fds = [theirs.fileno(), *plan.pass_fds]
-        terminal = Terminal(step.workspace, name, argv, plan.cwd, plan.env, window=window, pass_fds=fds)
+        outer = {"HOME": step.turn.setup.env.get("HOME", "/")} if plan.confinement else plan.env
+        terminal = Terminal(step.workspace, name, argv, plan.cwd, outer, window=window, pass_fds=fds)
     except BaseException:
         ours.close()
+        plan.finish()
         raise
     finally:
         theirs.close()

@@ -9,12 +9,14 @@ from pathlib import Path
 from pydantic import Field
 
 from laintas.core.files import diffs, editing, writing
+from laintas.core.files.pinning import pinned
 from laintas.core.files.seen import Seen
 from laintas.core.files.text import TextFile, read_whole
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.secrets.masks import Masks
 
 
 class Change(Tool):
@@ -28,7 +30,7 @@ class Change(Tool):
 
     def _prepare(self, step: Step) -> tuple[Intent, bytes]:
         path = step.path(self.path)
-        name, before = step.shown(path), read_whole(path) if path.exists() else None
+        name, before = step.shown(path), read_whole(path, exactly=True) if path.exists() else None
         file = None if before is None else TextFile.decode(before, name)
         text, old = self.rewrite(step, path, file), file or TextFile("")
         intent = Intent(
@@ -52,8 +54,8 @@ class Change(Tool):
             raise Failure(f"{intent.subject} changed just now. Read it again.", Exit.CONFLICT)
         path, seen = intent.writes[0], step.thread.service(Seen)
         known = not path.exists() or seen.is_current(path)
-        path.parent.mkdir(parents=True, exist_ok=True)
-        writing.replace(path, content)
+        with pinned(path, create=True) as same:
+            writing.replace(same, content)
         if known:
             seen.note(path)
         tally = diffs.tally(intent.view["text"]) if intent.view and intent.view["kind"] == "diff" else ""
@@ -67,15 +69,16 @@ class Write(Change):
     content: str
 
     def rewrite(self, step: Step, path: Path, file: TextFile | None) -> str:
+        content = step.computer.service(Masks).restore(self.content, file.text if file else "", self.path)
         if file is None:
-            return self.content
+            return content
         seen = step.thread.service(Seen)
         if file.text and not seen.is_current(path):
             why = "has changed since you read it" if path in seen else "exists and you have not read it"
             raise Failure(f"{self.path} {why}. Read it first.", Exit.CONFLICT)
-        if file.newline == "\r\n" and "\r" not in self.content:
-            return self.content.replace("\n", "\r\n")
-        return self.content
+        if file.newline == "\r\n" and "\r" not in content:
+            return content.replace("\n", "\r\n")
+        return content
 
 
 @tool("fs.edit", ["fs.write"], everyday=True)
@@ -89,7 +92,8 @@ class Edit(Change):
     def rewrite(self, step: Step, path: Path, file: TextFile | None) -> str:
         if file is None:
             raise Failure(f"There is no file {self.path}.", Exit.NOT_FOUND)
-        return editing.edit(file, self.old, self.new, everywhere=self.all)
+        old, new = (step.computer.service(Masks).restore(text, file.text, self.path) for text in (self.old, self.new))
+        return editing.edit(file, old, new, everywhere=self.all)
 
 
 @tool("fs.delete", ["fs.write"])
@@ -110,8 +114,8 @@ class Delete(Tool):
         return Intent(f"Delete {name}", name, deletes=(path,), view=views.text(f"{path} ({what})"), fingerprint=stamp)
 
     async def run(self, step: Step) -> Outcome:
-        path = step.intent.deletes[0]
-        await asyncio.to_thread(shutil.rmtree if _is_folder(path) else os.unlink, path)
+        with pinned(step.intent.deletes[0]) as path:
+            await asyncio.to_thread(shutil.rmtree if _is_folder(path) else os.unlink, path)
         return Outcome(f"Deleted {step.intent.subject}.")
 
 

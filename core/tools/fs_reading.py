@@ -4,15 +4,19 @@ import asyncio
 import io
 import os
 import re
+from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
 from pydantic import Field
 
+from laintas.core.files.pinning import open_exactly
 from laintas.core.files.seen import Seen
 from laintas.core.files.text import TextFile, open_regular
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
+from laintas.core.sandbox.enclosure import Enclosures
+from laintas.core.secrets.masks import Masks
 from laintas.core.terminal.capture import plain
 
 MOST_CHARACTERS = 50_000
@@ -32,21 +36,26 @@ class Read(Tool):
     async def plan(self, step: Step) -> Intent:
         if STORED_OUTPUT.fullmatch(self.path):
             return Intent("Read stored output", self.path)
-        path = step.path(self.path)
-        return Intent(f"Read {step.shown(path)}", step.shown(path), reads=(path,))
+        path, written = step.path(self.path), Path(os.path.abspath(step.turn.cwd / os.path.expanduser(self.path)))
+        if twin := step.computer.service(Enclosures).of(step.turn).twin(str(path)):
+            path = step.path(twin)
+        return Intent(
+            f"Read {step.shown(path)}", step.shown(path), reads=(path,), aliases=(written,) * (written != path)
+        )
 
     async def run(self, step: Step) -> Outcome:
+        mask = step.computer.service(Masks).mask
         if not step.intent.reads:
-            outcome = await asyncio.to_thread(self._read, step.computer.blobs.path(self.path))
+            outcome = await asyncio.to_thread(self._read, step.computer.blobs.path(self.path).resolve(), mask)
             outcome.text = plain(outcome.text.encode(errors="replace"))
             return outcome
         path = step.intent.reads[0]
         step.thread.service(Seen).note(path)
-        return await asyncio.to_thread(self._read, path)
+        return await asyncio.to_thread(self._read, path, mask)
 
-    def _read(self, path: Path) -> Outcome:
+    def _read(self, path: Path, mask: Callable[[str], str]) -> Outcome:
         first, shown, size, more = max(self.offset, 1), list[str](), 0, False
-        with open(open_regular(path), "rb") as file:
+        with open(open_regular(path, exactly=True), "rb") as file:
             start = TextFile.decode(file.read(4096), self.path)
             file.seek(len(start.mark))
             lines = io.TextIOWrapper(file, start.encoding, errors="replace", newline="\n")
@@ -54,6 +63,8 @@ class Read(Tool):
                 if more := len(shown) >= self.limit or size > MOST_CHARACTERS:
                     break
                 line = line.removesuffix("\n").removesuffix("\r")
+                if len(line) > LONGEST_LINE:
+                    line = mask(line[: 2 * LONGEST_LINE]) + line[2 * LONGEST_LINE :]  # The cut may fall in a secret.
                 if len(line) > LONGEST_LINE:
                     line = f"{line[:LONGEST_LINE]}[{len(line) - LONGEST_LINE:,} more characters]"
                 shown.append(f"{number}\t{line}")
@@ -76,7 +87,11 @@ class List(Tool):
 
     async def run(self, step: Step) -> Outcome:
         def names() -> list[str]:
-            return sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(step.intent.reads[0]))
+            folder = open_exactly(step.intent.reads[0], os.O_RDONLY | os.O_DIRECTORY)
+            try:
+                return sorted(entry.name + "/" * entry.is_dir() for entry in os.scandir(folder))
+            finally:
+                os.close(folder)
 
         found = await asyncio.to_thread(names)
         rest = [f"[{len(found) - MOST_NAMES:,} more]"] * (len(found) > MOST_NAMES)

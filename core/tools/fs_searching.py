@@ -2,14 +2,13 @@
 
 import asyncio
 import json
-import os
 import re
 import sys
 from pathlib import Path
 
 from laintas.core.files.globs import matcher
 from laintas.core.files.walking import files_under
-from laintas.core.gate.deciding import holds_secrets
+from laintas.core.gate.ruling import place_of
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
 from laintas.core.protocol.errors import Failure
@@ -36,7 +35,7 @@ class Glob(Search):
     """Find files by name, such as *.py or src/**/test_*.ts. Skips what git ignores."""
 
     async def run(self, step: Step) -> Outcome:
-        found = await asyncio.to_thread(_files, step.path(self.path), self.pattern)
+        found = await asyncio.to_thread(_files, (*step.intent.searches, *step.intent.reads)[0], self.pattern)
         return _listing([step.shown(Path(path)) for path in found[: MOST_RESULTS + 1]], "files")
 
 
@@ -67,9 +66,10 @@ class Grep(Search):
         return _listing([f"{step.shown(Path(files[at]))}:{line}:{text}" for at, line, text in found], "matches")
 
     def _searchable(self, step: Step) -> list[str]:
-        """A link may lead out of the folder that was allowed, so none is followed."""
+        """Credential files are skipped. So are links, when they are opened: one may lead anywhere."""
         found = _files(step.intent.searches[0], self.glob or "*")
-        return [path for path in found if not holds_secrets(Path(path)) and not os.path.islink(path)]
+        place = place_of(step)
+        return [path for path in found if not place.is_secret(path)]
 
 
 def _files(folder: Path, pattern: str) -> list[str]:

@@ -102,6 +102,8 @@ def _value(call: Call, role: str, value: str, title: str) -> None:
         call.look_at(value)
     elif role == "write" and value != "-":
         call.write(value)
+    elif role == "delete":
+        call.delete(value)
     elif role == "maybe":
         call.touch(value)
     elif role == "include" and not value.startswith("!"):

@@ -27,6 +27,7 @@ VALUE_ROLES = {
     "name": "a file whose name or size is looked at; a folder is listed, or with `recursive` walked",
     "read": "a file that is read; with `recursive`, a folder",
     "write": "a file that is written",
+    "delete": "a file that is deleted",
     "maybe": "possibly a file",
     "identity": "a key that is used to sign in, and not disclosed",
     "upload": "data to send, or with @ or < a file of it",

@@ -9,6 +9,7 @@ from laintas.policy.programs.description import CHANGES, DELETES, REVEALS, RUNS,
 from laintas.policy.programs.machine import INSTALLS
 
 BUILDS: Does = ("change", "runs the project's code")
+ONLY_ASKS = re.compile(r"whoami|calls|(?:threads|workspaces|automations|computers) (?:list|show|follow|runs)")
 CONTROLLING = re.compile(
     r"/(?:policy|mode|trust|hooks|config|mcp|extensions|backend|app|skill|evolve)\b|^--(?:yes|no-s|auto|mode|script)"
 )
@@ -41,11 +42,14 @@ def _npm_config(call: Call, _: Arguments) -> None:
 
 def _product(call: Call, given: Arguments) -> None:
     words = call.argv[1:]
-    if any(CONTROLLING.search(word) or UNKNOWN in word for word in words) or words[:1] in (["stop"], ["term"]):
+    # The core itself refuses what the token of `la` may not do.
+    if call.name != "la" and (
+        any(CONTROLLING.search(word) or UNKNOWN in word for word in words) or words[:1] == ["stop"]
+    ):
         call.note("control", "can change this product's policy, modes, trust or hooks")
-    elif {"delete", "remove", "rm"} & set(given.operands[:2]):
+    elif call.name != "la" and {"delete", "remove", "rm"} & set(given.operands[:2]):
         call.note("grave", f"deletes, with {call.name}")
-    elif call.name != "la" or not (given.has("--help") or {"list", "get", "show"} & set(given.operands[1:2])):
+    elif words != ["--help"] and not ONLY_ASKS.fullmatch(" ".join(given.operands[:2])):
         call.note("change", f"runs {call.name}, which may change things")
 
 
@@ -110,5 +114,5 @@ PROGRAMS = {
     "make gmake just ninja cmake ctest gradle mvn tsc mypy pyright ruff black isort flake8 pylint eslint prettier "
     "gcc g++ "
     "cc clang rustc java javac dotnet": OTHER,
-    "laintas laintas-cli la": Program("number", then=_product),
+    "laintas laintas-cli la": Program("number", then=_product, text="--on"),
 }

@@ -219,6 +219,7 @@ PROGRAMS = {
     "tee": Program("write", then=_tee),
     "mktemp": Program("text", WRITES),
     "dd": Program("text", WRITES, then=_dd),
-    "rm rmdir unlink shred srm wipe trash trash-put trash-empty rimraf del-cli truncate wipefs blkdiscard mkfs mke2fs "
+    "rm rmdir unlink shred srm wipe trash trash-put rimraf del-cli": Program("delete", DELETES),
+    "trash-empty truncate wipefs blkdiscard mkfs mke2fs "
     "mkswap lvremove vgremove pvremove dropdb dropuser userdel deluser groupdel": Program("text", DELETES),
 }

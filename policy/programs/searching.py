@@ -38,6 +38,8 @@ def _find(call: Call, _: Arguments) -> str:
             call.note("change", "gives find an argument that is known only when it runs")
         elif word == "-delete":
             call.note("grave", "deletes, with find")
+            for root in roots:
+                call.delete(root)
         elif word in ("-exec", "-execdir", "-ok", "-okdir"):
             commands.append((word.endswith("dir"), list(_until_end(rest))))
         elif word.startswith(("-fprint", "-fls")):

@@ -1,0 +1,95 @@
+"""Check this machine, and say how to mend what is missing."""
+
+import argparse
+import asyncio
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from laintas.app.cli import output
+from laintas.app.link import dial, here
+from laintas.core import home
+from laintas.core.config.file import read_json
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.version import __version__
+from laintas.core.safety.files import PolicyFiles
+from laintas.core.sandbox.probing import self_test
+
+MARKS = {"ok": "✓", "warn": "!", "fail": "✗"}
+
+
+class Check(NamedTuple):
+    name: str
+    state: str
+    detail: str
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser("laintas doctor", description=__doc__)
+    parser.add_argument("--json", action="store_true", help="print the checks as JSON")
+    arguments = parser.parse_args(argv)
+    checks = [*_programs(), _sandbox(), *_state(Path(home.locate()))]
+    if arguments.json:
+        output.write_json([check._asdict() for check in checks])
+    else:
+        output.write(output.columns([[MARKS[check.state], check.name, check.detail] for check in checks]) + "\n")
+    return Exit.ERROR if any(check.state == "fail" for check in checks) else Exit.DONE
+
+
+def _said(*argv: str) -> str:
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.run(argv, capture_output=True, text=True, errors="replace", timeout=10).stdout.strip()
+    return ""
+
+
+def _programs() -> Iterator[Check]:
+    yield Check("laintas", "ok", f"{__version__} on Python {sys.version.split()[0]}")
+    version = _said("bash", "-c", 'echo "${BASH_VERSINFO[0]}.${BASH_VERSINFO[1]}"')
+    if version and tuple(map(int, version.split("."))) >= (4, 4):
+        yield Check("bash", "ok", version)
+    else:
+        yield Check("bash", "fail", f"{version or 'not found'}. The agent's commands need 4.4 or later first on PATH.")
+    shell = os.environ.get("SHELL", "")
+    if os.path.basename(shell) in ("bash", "zsh") and shutil.which(shell):
+        yield Check("shell", "ok", shell)
+    else:
+        yield Check("shell", "warn", f"$SHELL is {shell or 'not set'}. term0 follows prompts in bash and zsh.")
+    git = _said("git", "--version")
+    yield Check("git", "ok" if git else "warn", git or "not found. Install it for checkpoints and worktrees.")
+
+
+def _sandbox() -> Check:
+    if problem := asyncio.run(self_test()):
+        meanwhile = "Until then, read-only commands run, and others ask unless you give --no-sandbox."
+        return Check("sandbox", "warn", f"no sandbox. {problem} {meanwhile}")
+    return Check("sandbox", "ok", f"{'bubblewrap' if sys.platform == 'linux' else 'sandbox-exec'} passed its self-test")
+
+
+def _state(folder: Path) -> Iterator[Check]:
+    if not folder.exists():
+        yield Check("home", "ok", f"{folder} will be made at the first start")
+        return
+    if not folder.is_dir() or not os.access(folder, os.W_OK | os.X_OK):
+        yield Check("home", "fail", f"{folder} is not a folder that you can write. Set LAINTAS_HOME to one.")
+        return
+    if folder.stat().st_mode & 0o077:
+        yield Check("home", "warn", f"other users can look into {folder}. Run chmod 700 on it.")
+    else:
+        yield Check("home", "ok", str(folder))
+    if (free := shutil.disk_usage(folder).free) < 2**28:
+        yield Check("disk", "warn", f"only {free >> 20} MB are free for threads and checkpoints.")
+    terms = PolicyFiles(folder).terms(Path(os.path.realpath(here())))
+    yield Check("policy", "fail" if terms.problem else "ok", terms.problem or terms.level)
+    for file in sorted({*folder.glob("*.json"), *Path(here()).glob(".laintas/*.json")}):
+        try:
+            read_json(file) if file.name not in ("policy.json", "saved.json", "hooks.json") else None
+        except Failure as failure:
+            yield Check(file.name, "fail", str(failure))
+    if connection := dial(str(folder)):
+        connection.close()
+    yield Check("core", "ok", "running" if connection else "not running; it starts when needed")

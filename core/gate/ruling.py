@@ -1,0 +1,43 @@
+"""What policy found about a step, for the stages that come after it."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from laintas.core.gate.step import Step
+    from laintas.policy.judging import Judgement
+    from laintas.policy.place import Place
+    from laintas.policy.rules import Rule
+
+
+class Ruling:
+    """A step's service."""
+
+    def __init__(self, _step: object) -> None:
+        self.judgement: Judgement | None = None
+        """Of its command, if it has one."""
+        self.offers: tuple[Rule, ...] = ()
+        """What "Always" would save."""
+        self.clean = False
+        """It was judged, and is to run, without the variables that confined commands have set."""
+        self.confined = False
+        """Its command has been started in the sandbox."""
+        self.lacks_sandbox = False
+        """It asks only because there is no sandbox."""
+
+
+class Taint(set[str]):
+    """A turn's service: the exports that confined commands have changed."""
+
+    def __init__(self, _turn: object) -> None:
+        super().__init__()
+
+
+def place_of(step: Step, env: dict[str, str] | None = None) -> Place:
+    from laintas.policy.place import Place
+
+    paths = step.thread.root, step.turn.cwd, os.path.expanduser("~"), step.computer.home
+    root, cwd, home, state = map(os.path.realpath, paths)
+    return Place(root, cwd, home, state, env or {})

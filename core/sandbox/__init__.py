@@ -1,0 +1,1 @@
+"""Confining an agent's commands."""

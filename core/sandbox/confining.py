@@ -1,0 +1,111 @@
+"""Choosing how one command is confined, and wrapping it so."""
+
+import asyncio
+import os
+
+from laintas.core.gate.ruling import Ruling, Taint, place_of
+from laintas.core.gate.step import Refused, Step
+from laintas.core.safety import limits
+from laintas.core.sandbox.confinement import Confinement
+from laintas.core.sandbox.enclosure import Enclosure, Enclosures
+from laintas.core.sandbox.probing import Sandbox
+from laintas.core.sandbox.wrapping import HAS_NAMESPACES, wrap
+from laintas.core.terminal.launcher import Launch
+from laintas.core.terminal.terminal import INNER, OUTER
+from laintas.policy.credentials import is_secret_variable
+from laintas.policy.effects import FOUND, Findings
+from laintas.policy.place import Place
+
+AGENT_VARIABLES = {"SSH_AUTH_SOCK", "GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY"}
+SEEN_BY_APPS = ("PATH", "LANG", "LC_ALL", "TZ", "PAGER", "GIT_PAGER", "EDITOR", "LAINTAS_TOKEN_FILE")
+
+
+async def confine(launch: Launch) -> None:
+    step = launch.step
+    enclosure = step.computer.service(Enclosures).of(step.turn)
+    if not enclosure.isolated and _is_let_out(step):
+        return
+    judgement = step.service(Ruling).judgement
+    if problem := await step.computer.service(Sandbox).problem():
+        agreed = judgement or step.answer or "no_sandbox" in step.turn.setup.options
+        if enclosure.isolated or not agreed:
+            raise Refused("sandbox", f"Not run, as there is no sandbox to run it in. {problem}")
+        return
+    grants = {} if enclosure.isolated else limits.terms(step.thread).saved
+    enclosure.running += 1
+    launch.afterwards.append(lambda: _ended(enclosure))
+    if (made := await asyncio.to_thread(_plan, launch, enclosure, grants)) is None:
+        return
+    if enclosure.isolated:
+        launch.env = {name: value for name, value in launch.env.items() if name in (*SEEN_BY_APPS, *step.turn.exports)}
+        launch.env["HOME"] = str(step.thread.root)
+    for name in launch.env.keys() - step.turn.exports.keys():
+        if is_secret_variable(name) or (name in AGENT_VARIABLES and launch.env[name] not in grants.get("socket", [])):
+            del launch.env[name]
+    if made.temporary:
+        launch.env["TMPDIR"] = made.temporary
+    if HAS_NAMESPACES and not made.host_network:
+        await enclosure.loopback.admit(set(map(int, grants.get("port", []))))
+    env = {name: value for name, value in launch.env.items() if name not in (*INNER, *OUTER)}
+    sockets = [*map(str, launch.reachable), *grants.get("socket", [])]
+    launch.wrapper, descriptors = await wrap(made, enclosure.loopback, str(launch.cwd), env, sockets)
+    launch.pass_fds += descriptors
+    launch.confinement = made
+
+
+def _is_let_out(step: Step) -> bool:
+    """A person approved this one run, or has saved that such commands run outside."""
+    judgement = step.service(Ruling).judgement
+    if judgement is None or any(effect.reason == "starts a shell" for effect in judgement.findings.effects):
+        return False  # A shell goes on to run what nobody has seen.
+    return judgement.outside or bool(step.answer and step.answer.by == "user" and step.answer.option != "always")
+
+
+def _ended(enclosure: Enclosure) -> None:
+    enclosure.running -= 1
+    enclosure.tidy()
+    if enclosure.isolated and not enclosure.running:
+        enclosure.loopback.close()
+
+
+def _plan(launch: Launch, enclosure: Enclosure, grants: dict[str, list[str]]) -> Confinement | None:
+    step, ruling = launch.step, launch.step.service(Ruling)
+    place, findings = place_of(step), ruling.judgement.findings if ruling.judgement else Findings()
+    read_only = bool(ruling.judgement and ruling.judgement.read_only) and not enclosure.isolated
+    folders = [place.root] * place.is_project
+    # What confined commands have left in /tmp or in the environment is met only inside.
+    follows_on = any(map(enclosure.twin, findings.paths)) or (step.turn.service(Taint) and not ruling.clean)
+    if read_only and not follows_on:
+        if (made := _view(enclosure, place, findings, folders)) is None:
+            return None
+    else:
+        made = enclosure.changing(place, str(step.workspace.root), grants, step.turn.setup.env.get("PATH", ""))
+        for path in () if enclosure.isolated else findings.paths:
+            if path.startswith("/tmp/") and os.path.isfile(path):
+                made.show(path)
+        if read_only:
+            made.paths |= {path: "read" for path, access in made.paths.items() if access == "write"}
+    enclosure.conceal(made, place, folders, for_git="git" in findings.traits)
+    if made.temporary:
+        made.paths[made.temporary] = "write"
+    granted = [*grants.get("file", []), *grants.get("socket", [])]
+    for path in (*map(os.path.realpath, launch.reachable), *(one for one in granted if os.path.realpath(one) == one)):
+        if os.path.exists(path) and not made.is_from_host(path):
+            made.paths[path] = "read"
+    made.paths |= dict.fromkeys(map(os.path.realpath, launch.writable), "write")
+    return made
+
+
+def _view(enclosure: Enclosure, place: Place, findings: Findings, folders: list[str]) -> Confinement | None:
+    """A read-only command sees the real machine. One that roams sees it with the credentials covered."""
+    if "roams" not in findings.traits:
+        return None
+    walked = {path.partition(FOUND)[0].rstrip("/") or "/" for path in findings.paths if "\0" not in path}
+    elsewhere = [path for path in walked if not place.owns(path) and os.path.isdir(path)]
+    listings = [listing for folder in elsewhere for listing in enclosure.survey(folder).values()]
+    is_plain = not any(listing.credentials or listing.has_links for listing in listings)
+    if elsewhere and is_plain and "git" not in findings.traits and not any(map(place.owns, walked)):
+        return None
+    folders += elsewhere
+    looks = "looks" in findings.traits
+    return Confinement({"/": "read"}, host_network=looks, host_processes=looks)

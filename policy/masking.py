@@ -1,0 +1,193 @@
+"""Finding secrets in text, and putting masks in their place."""
+
+import hashlib
+import re
+from collections.abc import Iterator, Mapping
+
+from laintas.policy.credentials import is_secret_variable
+
+Span = tuple[int, int]
+
+MASK = re.compile(r"\[masked:[0-9a-f]{8}\]")
+FORMATS = {
+    "sk-": r"(?=[\w-]{0,200}[\dA-Z])[\w-]{20,}",
+    "sk_": r"(?:live|test)_\w{16,}",
+    "rk_": r"(?:live|test)_\w{16,}",
+    "whsec_": r"\w{24,}",
+    "gh": r"[pousr]_[A-Za-z\d]{30,}",
+    "github_pat_": r"\w{30,}",
+    "glpat-": r"[\w-]{20,}",
+    "xox": r"[abeprs]-[\w-]{10,}",
+    "xapp-": r"\d-[\w-]{10,}",
+    "xai-": r"[A-Za-z\d]{40,}",
+    "AKIA": r"[A-Z\d]{16}\b",
+    "ASIA": r"[A-Z\d]{16}\b",
+    "AIza": r"[\w-]{35}",
+    "ya29.": r"[\w.-]{30,}",
+    "GOCSPX-": r"[\w-]{20,}",
+    "hf_": r"[A-Za-z\d]{30,}",
+    "gsk_": r"[A-Za-z\d]{40,}",
+    "npm_": r"[A-Za-z\d]{36,}",
+    "pypi-": r"Ag[\w-]{50,}",
+    "dop_v1_": r"[a-f\d]{40,}",
+    "dckr_pat_": r"[\w-]{20,}",
+    "shpat_": r"[a-f\d]{32}",
+    "hvs.": r"[\w-]{24,}",
+    "SG.": r"[\w-]{16,}\.[\w-]{16,}",
+    "AGE-SECRET-KEY-": r"[A-Z\d]{40,}",
+    "eyJ": r"[\w-]{8,2000}\.eyJ[\w-]{8,}\.[\w-]{8,}",
+}
+# Each starts with plain text, which `re` skips to at the speed of a substring search.
+KEYS = [
+    re.compile(rf"{re.escape(start)}(?<![A-Za-z\d]{re.escape(start)}){rest}", re.ASCII)
+    for start, rest in FORMATS.items()
+]
+IN_CONTEXT = [
+    re.compile(r"""://[^\s/:@"']{0,100}:(?![$<{%*\[])([^\s/"']{1,200})@(?=[\w\[])"""),
+    re.compile(r"Bearer +(?=[\w.~+/-]{0,200}\d)([\w.~+/-]{16,}=*)"),
+    re.compile(r"""uthorization["']?: *["']?(?:Basic|[Tt]oken) +([\w+/-]{12,}=*)"""),
+    re.compile(r"hooks\.slack\.com/services/([\w/]{20,})"),
+]
+KEY_EDGE = re.compile(r"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
+KEY_LINE = re.compile(r"(?<![\\A-Za-z\d+/])[A-Za-z\d+/]{16,}=*|(?<=\\n)[A-Za-z\d+/]{16,}=*")
+LONGEST_KEY = 16_000
+NAME_ENDINGS = [
+    re.compile(word) for word in ("pass", "pwd", "secret", "token", "key", "credential", "cookie", "_auth", "_pat")
+]
+NAME_START = re.compile(r"[\w.-]*")
+ASSIGNED = re.compile(
+    r"""(?P<name>[\w-]{0,20}+)["']?(?P<sign>[ \t]{0,20}(?:=>|:=|[=:])[ \t]{0,20})"""
+    r"""(?:(?P<quote>["'])(?P<quoted>(?:(?!(?P=quote))[^\n]){1,500})(?P=quote)|(?P<bare>[^\s"'`=][^\s"'`]{0,500}))"""
+)
+NOT_A_VALUE = re.compile(
+    r"(?i)[$<{%(\[*|>!&].*|.*(?:\$[{(]|\{\w*\}|\[masked:).*|true|false|yes|no|on|off|none|null|nil|undefined|required"
+    r"|optional|str(?:ing)?|int|bool(?:ean)?|bytes|any|text|include|same-origin|\d{1,3}|\W+"
+)
+CODE = re.compile(r".*[(\[{;,)]|[A-Za-z_]\w*(?:\.\w+)+|[A-Z][A-Za-z]*")
+COMMON = {"password1", "password123", "passw0rd", "changeme123", "postgres123", "admin123", "test1234"}
+LOWER = bytes.maketrans(bytes(range(65, 91)), bytes(range(97, 123)))
+
+
+class Masker:
+    """A mask names its secret by a keyed hash, so it is the same every time and tells nothing."""
+
+    def __init__(self, key: bytes) -> None:
+        self._key = key
+        self._anywhere: frozenset[str] = frozenset()
+        self._where_assigned: frozenset[str] = frozenset()
+
+    def learn(self, variables: Mapping[str, str]) -> None:
+        """Note the values of the secret-looking ones."""
+        values = {value.strip() for name, value in variables.items() if is_secret_variable(name)}
+        values = {value for value in values if value and not NOT_A_VALUE.fullmatch(value)}
+        self._where_assigned |= values
+        self._anywhere |= set(filter(_is_distinctive, values))
+
+    def mask(self, text: str, *, assignments: bool = True) -> str:
+        pieces, done = [], 0
+        for start, end in self._spans(text, assignments):
+            pieces += [text[done:start], self._mask_of(text[start:end])]
+            done = end
+        return "".join(pieces) + text[done:]
+
+    def masks_in(self, text: str) -> dict[str, str]:
+        """The secret in `text` that each mask would stand for."""
+        found = [text[start:end] for start, end in self._spans(text, True)]
+        return {self._mask_of(secret): secret for secret in found}
+
+    def unfinished(self, text: str) -> int:
+        """How much of the end of streaming text may be the start of a secret."""
+        word = NAME_START.match(text[:-600:-1])[0][::-1]  # type: ignore[index]
+        if any(word.startswith(start) for start in FORMATS if start != "gh") or re.match("gh[pousr]_", word):
+            return len(word)
+        tail = text[-600:].split()[-1] if text[-1:].strip() else ""
+        if re.search(r"://[^/:@]*:[^/@]*$", tail):
+            return len(tail)
+        starts = (text.rfind(value[:3], -len(value) + 1) for value in self._anywhere)
+        begun = (
+            len(text) - at for at in starts if at >= 0 and any(one.startswith(text[at:]) for one in self._anywhere)
+        )
+        return max(begun, default=0)
+
+    def _mask_of(self, secret: str) -> str:
+        digest = hashlib.blake2s(secret.encode(errors="replace"), key=self._key, digest_size=4)
+        return f"[masked:{digest.hexdigest()}]"
+
+    def _spans(self, text: str, assignments: bool) -> list[Span]:
+        found = [match.span() for pattern in KEYS for match in pattern.finditer(text)]
+        found += [match.span(1) for pattern in IN_CONTEXT for match in pattern.finditer(text)]
+        found += [*_key_lines(text), *self._known(text), *(self._assigned(text) if assignments else ())]
+        merged: list[Span] = []
+        for start, end in sorted(found):
+            if merged and start < merged[-1][1]:
+                merged[-1] = merged[-1][0], max(end, merged[-1][1])
+            else:
+                merged.append((start, end))
+        return merged
+
+    def _known(self, text: str) -> Iterator[Span]:
+        unwrapped = text.replace("\n", "") if self._anywhere else ""
+        for value in self._anywhere:
+            if value in unwrapped or ("\n" in value and value in text):  # A screen wraps a long value.
+                yield from (match.span() for match in re.finditer("\n?".join(map(re.escape, value)), text))
+
+    def _assigned(self, text: str) -> Iterator[Span]:
+        lower = text.encode("ascii", "replace").translate(LOWER).decode()  # Unlike `lower()`, this keeps positions.
+        for at in {match.start() for ending in NAME_ENDINGS for match in ending.finditer(lower)}:
+            if match := ASSIGNED.match(text, at):
+                before = text[max(0, at - 60) : at]
+                start = len(before) - NAME_START.match(before[::-1]).end()  # type: ignore[union-attr]
+                name = before[start:] + match["name"]
+                if is_secret_variable(name) and (span := self._value(name, before[:start], match)):
+                    yield span
+
+    def _value(self, name: str, before: str, match: re.Match[str]) -> Span | None:
+        """Source code has secret-looking names everywhere, so a value counts only if it looks like a setting."""
+        value = match["quoted"] or match["bare"]
+        if NOT_A_VALUE.fullmatch(value):
+            return None
+        shouted = name.isupper()
+        if match["quoted"]:
+            return (
+                match.span("quoted")
+                if value in self._where_assigned or shouted or (len(value) > 3 and " " not in value)
+                else None
+            )
+        start, sign = match.start("bare"), match["sign"]
+        if sign == "=" and before.endswith(("?", "&", ";")):
+            return start, start + len(re.split("[&;#]", value)[0])
+        is_last = match.string[match.end() : match.end() + 1] in ("", "\n", "\r")
+        is_setting = (sign == "=" and (shouted or name.startswith("--"))) or (sign.strip() == ":" and is_last)
+        if value in self._where_assigned or (sign == "=" and shouted and not re.search(r"[(\[]|[,)]$", value)):
+            return match.span("bare")
+        return (
+            match.span("bare")
+            if not CODE.fullmatch(value)
+            and "(" not in value
+            and "[" not in value
+            and (is_setting or (_is_distinctive(value) and not value.replace("_", "").isalpha()))
+            else None
+        )
+
+
+def _is_distinctive(value: str) -> bool:
+    """Whether meeting it anywhere means that it is the secret. A word such as `postgres` does not."""
+    if len(value) < 8 or value.lower() in COMMON or value.startswith(("/", "~/", "./")):
+        return False
+    return len(value) >= 16 or not (value.isdigit() or re.fullmatch(r"[A-Za-z][a-z_ -]+", value))
+
+
+def _key_lines(text: str) -> Iterator[Span]:
+    """Of private keys, also when the text has only the start or the end of one."""
+    edges = list(KEY_EDGE.finditer(text))
+    for number, edge in enumerate(edges):
+        if edge[1] == "BEGIN":
+            start, end = edge.end(), edges[number + 1].start() if edges[number + 1 :][:1] else edge.end() + LONGEST_KEY
+        elif number == 0:
+            start, end = max(0, edge.start() - LONGEST_KEY), edge.start()
+        else:
+            continue
+        lines = KEY_LINE.finditer(text, start, end)
+        yield from (
+            line.span() for line in lines if not line[0].isalpha() or line[0][:4].isupper() or len(line[0]) > 40
+        )
