@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +38,7 @@ def record(thread: Thread, event: str, **facts: Any) -> None:
     with open(files[0], "a", encoding="ascii", opener=private_opener) as log:
         log.write(json.dumps(entry) + "\n")
         is_full = log.tell() > LARGEST
-    for newer, older in reversed(list(zip(files, files[1:], strict=False)) * is_full):
+    for newer, older in reversed(list(pairwise(files)) * is_full):
         with suppress(FileNotFoundError):
             os.replace(newer, older)
 

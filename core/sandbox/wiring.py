@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from laintas.core.terminal.launcher import Launch
 
 SIGNS = {
-    r"read-only file system|EROFS|resource busy": "only the workspace and /tmp can be written there, and not .git/hooks, "
-    ".git/config or .laintas (kind folder)",
+    r"read-only file system|EROFS|resource busy": "only the workspace and /tmp can be written there, and not "
+    ".git/hooks, .git/config or .laintas (kind folder)",
     r"resolve host|name resolution|service not known|unreachable|ENOTFOUND|EAI_AGAIN|getaddrinfo|no such host|dns error"
     r"|failed to establish": "it has no network (kind network)",
     r"connection refused|ECONNREFUSED|(?:could ?n.t|failed to) connect": "its localhost is a private one, without the "
