@@ -7,6 +7,7 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from textual import events
+from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
@@ -47,6 +48,7 @@ class Transcript(LineView, can_focus=True):
         self._cursor: int | None = None
         self._asked_for = 0
         self._sight: list[Place] | None = None
+        self._sighted_at = Size()
         self._selected = None
         for event in events:
             self.add(event)
@@ -100,8 +102,9 @@ class Transcript(LineView, can_focus=True):
             yield from ((index, number) for number in range(stop - 1, numbers.start - 1, -1))
 
     def _in_sight(self) -> list[Place]:
-        if self._sight is None:
-            height = self.size.height
+        # A new size is painted before its Resize event arrives.
+        if self._sight is None or self._sighted_at != self.size:
+            self._sighted_at, height = self.size, self.size.height
             self._sight = list(islice(self._forwards(self._top), height + 1)) if self._top else []
             if len(self._sight) <= height:
                 self._top, self._sight = None, list(islice(self._backwards(None), height))[::-1]
