@@ -1,0 +1,177 @@
+"""Floods of output beside tmux, both attached to an outer terminal and drawing."""
+
+import os
+import random
+import shutil
+import subprocess
+import time
+from contextlib import contextmanager, suppress
+from statistics import geometric_mean, median
+
+import psutil
+import pyte
+
+from laintas.core.terminal.emulator import Emulator
+from tests.bench.figure import Figure, percentile
+from tests.bench.outer import Outer
+from tests.support.machine import LAINTAS, Machine
+
+SIZE = 30_000_000
+PANE = (88, 41)
+"""The size of term0 in a window of 160 by 45."""
+WORDS = "error warning request handler 2027-01-01T10:00:00 /usr/lib/x86_64 0x7ffe12 in the of = 200 GET".split()
+CJK = "日本語の 文章を 表示する 终端模拟器 性能测试 한국어 텍스트 ログ 错误".split()
+
+
+def line(chance, kind):
+    words = chance.choices(CJK if kind == "CJK" else WORDS, k=chance.randint(3, 14))
+    if kind == "coloured":
+        words = [f"\x1b[{chance.choice(['1;31', '32', '38;5;208'])}m{word}\x1b[0m" for word in words[::2]] + words[1::2]
+    return " ".join(words) + (" " if kind == "unbroken" else "\n")
+
+
+def text(kind, size=SIZE):
+    chance = random.Random(kind)
+    lines = [line(chance, kind) for _ in range(20_000)]
+    if kind == "odd":
+        lines[::1000] = [f"\x1b[2A\x1b[2B\x1b[?25h{one}" for one in lines[::1000]]
+    block = "".join(lines).encode()
+    return block * (size // len(block) + 1)
+
+
+def redraws(count, size=PANE):
+    """As top draws: every row placed, coloured and erased to its end."""
+    chance, rows = random.Random(1), []
+    for _ in range(count):
+        for y in range(size[1]):
+            cells = (f"\x1b[{chance.randint(31, 37)}m{chance.random() * 1000:9.2f}" for _ in range(size[0] // 10))
+            rows.append(f"\x1b[{y + 1};1H{' '.join(cells)}\x1b[m\x1b[K")
+    return "".join(rows).encode()
+
+
+@contextmanager
+def workbench(machine):
+    with Outer(machine, [LAINTAS]) as window:
+        window.wait("~/shop $")
+        window.settle(1)
+        window.send("\x1c")
+        run(window, "true")
+        window.settle(0.5)
+        yield window
+
+
+@contextmanager
+def tmux(machine):
+    command = ["tmux", "-u", "-S", str(machine.base / "tmux")]
+    config = machine.write(machine.base / "tmux.conf", "set -g history-limit 100000\nset -g status off\n")
+    try:
+        with Outer(machine, [*command, "-f", str(config), "new-session", "bash"], PANE) as outer:
+            outer.wait("$")
+            yield outer
+    finally:
+        subprocess.run([*command, "kill-server"], check=False)
+
+
+def run(outer, command):
+    """Seconds until what follows the command is on the outer terminal."""
+    outer.settle(0.2)
+    mark = time.monotonic_ns() % 10**8
+    sent = outer.send(f"{command}; echo; echo end$(({mark}+1))\r")
+    return outer.wait(f"end{mark + 1}") - sent
+
+
+def bare_pty(file):
+    master, slave = os.openpty()
+    began = time.perf_counter()
+    with subprocess.Popen([shutil.which("cat"), file], stdout=slave):
+        os.close(slave)
+        with suppress(OSError):
+            while os.read(master, 2**16):
+                pass
+    os.close(master)
+    return time.perf_counter() - began
+
+
+def catting():
+    with Machine() as machine, workbench(machine) as window, tmux(machine) as peer:
+        ratios = []
+        for kind in ("plain", "coloured", "CJK", "unbroken", "odd"):
+            main = kind not in ("unbroken", "odd")
+            content = text(kind, SIZE if main else SIZE // 3)
+            file, megabytes = machine.write("text", content), len(content) / 1e6
+            theirs = megabytes / min(run(peer, "cat text") for _ in range(2))
+            ours = megabytes / min(run(window, "cat text") for _ in range(2))
+            yield Figure(f"cat of {kind} text, against tmux", ours, "MB/s", theirs, at_least=1.5 if main else 0.5)
+            if main:
+                ratios.append(ours / theirs)
+                yield Figure("  against the bare PTY", ours, "MB/s", megabytes / bare_pty(file))
+            if kind == "plain":
+                kept = machine.laintas("term", "read", "term0", "--lines", "90003").stdout.split("\n")[:90_000]
+                wrong = sum(a != b for a, b in zip(kept, content.decode().split("\n")[-90_001:], strict=False))
+                yield Figure("  lines of the scrollback that are wrong", wrong + 90_000 - len(kept), "", at_most=0)
+        yield Figure("cat against tmux, geometric mean", geometric_mean(ratios), "×", at_least=2)
+
+
+def redrawing():
+    output, seconds = b"\x1b[?1049h" + redraws(100), []
+    for feed in (pyte.ByteStream(pyte.Screen(*PANE)).feed, Emulator(PANE, print).feed):
+        began = time.process_time()
+        for start in range(0, len(output), 4096):
+            feed(output[start : start + 4096])
+        seconds.append(time.process_time() - began)
+    stock, ours = (len(output) / 1e6 / one for one in seconds)
+    yield Figure("full-screen redraws, against stock pyte", ours, "MB/s", stock, at_least=4)
+
+
+def flooding():
+    with Machine() as machine, workbench(machine) as window:
+        machine.write("redraws", b"\x1b[?1049h" + redraws(300, (88, 20)))
+        window.send("\x1bS")
+        window.settle(1)
+        for name, flood in (("yes", "yes"), ("redraws", "while cat redraws; do :; done")):
+            window.send(f"{flood}\r\x1c\x1bN\x1c")
+            window.settle(0.7)
+            times = window.echo_times(120, 0.015)
+            yield Figure(f"key to echo beside a flood of {name}, p99", percentile(times, 0.99), "ms", at_most=33)
+            window.send("\x15\x1bN")
+            stops = []
+            for number in range(7):
+                window.settle(0.3)
+                sent = window.send("\x03")
+                stops.append((window.wait("~/shop $") - sent) * 1000)
+                window.send(f"{flood}\r" if number < 6 else "")
+            yield Figure(f"Ctrl+C to the prompt in a flood of {name}, median", median(stops), "ms", at_most=100)
+
+
+def memory():
+    with Machine() as machine, workbench(machine) as window:
+        both = [psutil.Process(window.process.pid), psutil.Process(machine.core_pid)]
+
+        def used():
+            return sum(one.memory_info().rss for one in both) / 1e6
+
+        client, before = machine.client(), used()
+        for _ in range(20):
+            client.call("terminal.new")
+        window.settle(1.5)
+        yield Figure("an idle terminal, beyond its shell", (used() - before) / 20, "MB", at_most=2)
+        client.call("terminal.new", name="hidden", command="yes")
+        window.settle(0.3)
+        busy = sum(both[0].cpu_times()[:2])
+        window.settle(1)
+        yield Figure(
+            "the window's CPU while a hidden terminal floods",
+            (sum(both[0].cpu_times()[:2]) - busy) * 100,
+            "%",
+            at_most=1,
+        )
+        client.call("terminal.close", name="hidden")
+        machine.write("text", text("coloured", 50_000_000))
+        before = used()
+        run(window, "for n in {1..20}; do cat text; done")
+        yield Figure("growth after 1 GB of output", used() - before, "MB", at_most=50)
+
+
+def figures():
+    for part in (catting, redrawing, flooding, memory):
+        yield from part()

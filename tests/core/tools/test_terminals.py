@@ -1,0 +1,109 @@
+import os
+import shutil
+import sys
+
+from tests.support.model import call
+from tests.support.needs import needs
+from tests.support.waiting import until
+
+
+def turn(window, model, *calls):
+    before = len(model.results) if model.bodies else 0
+    model.script(*calls, "Done.")
+    assert window.turn()["status"] == "done"
+    return model.results[before:]
+
+
+def test_the_agent_drives_a_repl_that_the_user_can_type_into(machine, model):
+    window = machine.window()
+    results = turn(
+        window,
+        model,
+        call("terminal.create", name="py", command=f"{os.path.realpath(sys.executable)} -q"),
+        call("terminal.wait", name="py", pattern=">>> $"),
+        call("terminal.send", name="py", text="import time; time.sleep(0.6); print(6 * 7)"),
+        call("terminal.wait", name="py", pattern=">>> $"),
+        call("terminal.wait", name="py", quiet=0.05),
+        call("terminal.wait", name="py", pattern="(a+)+$|("),
+        call("terminal.list"),
+    )
+    assert "42\n>>>\n" in results[3] and "the pattern matched" in results[3] and "went quiet" in results[4]
+    assert "not a regular expression" in results[5]
+    assert "py: python" in results[6] and f"on {os.uname().nodename} (this machine)" in results[6]
+    window.call("terminal.input", id=window.tab("py")["id"], text="'by' + 'user'\r")
+    window.call("terminal.wait", name="py", pattern="byuser'\n>>>", quiet=None, timeout=30)
+    turn(window, model)
+    turn(window, model)
+    assert model.told.count("'byuser'") == 1, "a change is told once"
+    results = turn(
+        window,
+        model,
+        call("terminal.send", name="py", keys=["ctrl+d"]),
+        call("terminal.wait", name="py"),
+        call("terminal.terminate", name="py"),
+    )
+    assert "exit 0" in results[1] and [tab["name"] for tab in window.state["tabs"]] == ["term0"]
+
+
+@needs("vim")
+def test_the_agent_drives_a_full_screen_program_by_its_screen(machine, model):
+    results = turn(
+        machine.window(),
+        model,
+        call("terminal.create", name="ed", command="vim -u NONE note"),
+        call("terminal.wait", name="ed", pattern="note"),
+        call("terminal.send", name="ed", text="ihello", enter=False, keys=["escape"]),
+        call("terminal.wait", name="ed", pattern="^hello"),
+        call("terminal.send", name="ed", text=":wq"),
+        call("terminal.wait", name="ed"),
+    )
+    assert results[3].startswith("hello\n~") and "vim on" in results[3] and "full screen" in results[3]
+    assert (machine.root / "note").read_text() == "hello\n"
+
+
+def test_input_to_the_users_terminal_always_asks_unless_lent_and_never_reaches_term0(machine, model):
+    # A stand-in that only has the name and arguments of ssh.
+    shutil.copy(shutil.which("bash"), machine.root / "ssh")
+    machine.write("prod-db", "read line; echo got $line; read line; echo got $line; read line")
+    window = machine.window()
+    window.command("/term db ./ssh prod-db")
+    until(lambda: "prod-db (remote)" in window.command("/term"))
+    results = turn(window, model, *(call("terminal.send", name=name, text="one") for name in ("db", "term0")))
+    (card,) = (event["card"] for event in window.events("asked"))
+    assert card["always"] and "ssh on prod-db (remote)" in card["title"]
+    assert "ssh on prod-db (remote)" in results[0] and "user's alone" in results[1]
+    model.script(call("terminal.send", name="db", text="headless"), "Done.")
+    assert machine.execute("type it", "--auto-approve", "all").returncode == 6
+    window.command("/term lend db")
+    turn(window, model, call("terminal.send", name="db", text="two"))
+    until(lambda: "got two" in window.call("terminal.read", name="db"))
+    assert len(window.events("asked")) == 1
+
+
+def test_a_password_prompt_is_brought_to_the_user_and_the_agent_cannot_answer_it(machine, model):
+    window = machine.window()
+    create = call("terminal.create", name="login", command="read -rsp Password: p; echo ${#p} letters")
+    wait = call("terminal.wait", name="login", pattern="Password")
+    results = turn(window, model, create, wait, call("terminal.send", name="login", text="guess"))
+    assert "only the user types" in results[2]
+    terminal = until(lambda: window.heard("window.attention"))[0]["terminal"]
+    window.call("terminal.input", id=terminal, text="hunter-two\r")
+    assert "10 letters" in turn(window, model, call("terminal.wait", name="login"))[0]
+    assert "hunter" not in model.told
+
+
+def test_a_command_that_outlasts_its_timeout_becomes_a_named_terminal(machine, model):
+    window = machine.window()
+    window.shell(" echo unlisted")
+    results = turn(
+        window,
+        model,
+        call("shell.exec", command="head -1; echo finished", timeout=0.2),
+        call("terminal.send", name="head", text="go"),
+        call("terminal.wait", name="head"),
+        call("terminal.read", name="term0"),
+        call("shell.exec", command="seq 3000000"),
+    )
+    assert "goes on in terminal head" in results[0] and "finished" in results[2]
+    assert "unlisted" not in model.told
+    assert results[4].endswith("\n3000000\n[exit 0]") and len(results[4]) < 25_000
