@@ -103,7 +103,7 @@ def _move(call: Invocation) -> View:
     if not window.shell.busy:
         raise Failure("Nothing is running in term0.", Exit.USAGE)
     running = window.shell.running
-    terminal = window.move_aside(running.command if running and not running.command.startswith(" ") else "")
+    terminal = window.move_aside(running.command if running else "")
     window.renew_shell()
     _show(call, window.shell.terminal)
     return _said(f"It goes on in terminal {terminal.name}. /fg returns to it.")

@@ -107,7 +107,8 @@ class Window(Host):
     def move_aside(self, command: str) -> Terminal:
         """Make term0 a named terminal, called after `command`, with whatever runs there."""
         terminal = self.shell.terminal
-        terminal.name = named.name_after(self.workspace, "" if terminal.private else command)
+        command = "" if terminal.private or command.startswith(" ") else command
+        terminal.name = named.name_after(self.workspace, command)
         terminal.window, terminal.command = None, command
         self.moved.append(terminal)
         self.computer.changed()
@@ -127,7 +128,9 @@ class Window(Host):
         await asyncio.gather(*(turn.abort() for turn in self.turns))
         self.thread.followers.discard(self._forward)
         if keep_jobs:
-            self.move_aside(self.shell.running.command if self.shell.running else "")
+            # After `exit`, what goes on is the shell's jobs, not that command.
+            running = self.shell.running if self.shell.terminal.exit is None else None
+            self.move_aside(running.command if running else "")
         last = all(other.workspace is not self.workspace for other in self.computer.windows.values())
         terminals = named.visible(self.workspace, self)
         await asyncio.gather(*(one.close() for one in terminals if one.window or (last and one.ended)))
