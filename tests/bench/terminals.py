@@ -19,8 +19,22 @@ from tests.support.machine import LAINTAS, Machine
 SIZE = 30_000_000
 PANE = (88, 41)
 """The size of term0 in a window of 160 by 45."""
-WORDS = "error warning request handler 2027-01-01T10:00:00 /usr/lib/x86_64 0x7ffe12 in the of = 200 GET".split()
-CJK = "日本語の 文章を 表示する 终端模拟器 性能测试 한국어 텍스트 ログ 错误".split()
+WORDS = [
+    "error",
+    "warning",
+    "request",
+    "handler",
+    "2027-01-01T10:00:00",
+    "/usr/lib/x86_64",
+    "0x7ffe12",
+    "in",
+    "the",
+    "of",
+    "=",
+    "200",
+    "GET",
+]
+CJK = ["日本語の", "文章を", "表示する", "终端模拟器", "性能测试", "한국어", "텍스트", "ログ", "错误"]
 
 
 def line(chance, kind):
