@@ -21,6 +21,8 @@ class Step:
     """The reply stalls after its text until this is set."""
     delay: float = 0
     prompt_tokens: int | None = None
+    headers: dict | None = None
+    """Sent with an error."""
 
 
 def say(text, **more):
@@ -47,7 +49,8 @@ class ScriptedModel:
         self.arrivals = []
         self._server = Server(("127.0.0.1", 0), Handler)
         self._server.model = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        self.port = self._server.server_port
+        self.url = f"http://127.0.0.1:{self.port}/v1"
 
     def __enter__(self):
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
@@ -111,13 +114,15 @@ class Handler(BaseHTTPRequestHandler):
         if step.status == 200:
             self._stream(step, len(body) // 4)
         else:
-            self._json(step.status, {"error": {"message": step.text}})
+            self._json(step.status, {"error": {"message": step.text}}, step.headers)
 
-    def _json(self, status, content):
+    def _json(self, status, content, headers=None):
         body = json.dumps(content).encode()
         self.send_response(status)
         self.send_header("content-type", "application/json")
         self.send_header("content-length", str(len(body)))
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
 

@@ -34,4 +34,4 @@ def order_of(model: Path) -> Path:
 
 
 def size_text(size: float) -> str:
-    return f"{size / GB:.1f} GB" if size >= GB else f"{size / 10**6:.0f} MB" if size >= 10**6 else f"{size:.0f} bytes"
+    return f"{size / GB:.1f} GB" if size >= GB else f"{size / 1e6:.0f} MB" if size >= 1e6 else f"{size / 1e3:.0f} kB"
