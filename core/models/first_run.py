@@ -1,6 +1,7 @@
 """The short set-up that a first sentence opens when there is no model."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -16,7 +17,6 @@ from laintas.core.models.profiles import KEYRING, Backend, Profile, Profiles, pr
 from laintas.core.models.providers import PROVIDERS
 from laintas.core.models.refusals import Refusal
 from laintas.core.models.selection import Selection
-from laintas.core.models.settings import LOCAL_PORTS
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Failure
 from laintas.core.protocol.views import Choice, View
@@ -24,6 +24,8 @@ from laintas.core.protocol.window import Question
 from laintas.core.server.window import Window
 
 LOOK_SECONDS = 1
+# Of Ollama, LM Studio, llama.cpp and vLLM.
+USUAL_PORTS = "11434,1234,8080,8000"
 SERVERS = {11434: ("ollama", "Ollama"), 1234: ("lmstudio", "LM Studio")}
 ABOUT = "The shell works without one, and /model changes it at any time."
 Way = tuple[str, str, Callable[[], Awaitable[Selection]]]
@@ -59,7 +61,8 @@ class Guide:
         self._profiles = window.computer.service(Profiles)
 
     async def ways(self) -> list[Way]:
-        found = await asyncio.gather(*map(self._look, self._computer.config[LOCAL_PORTS]))
+        ports = re.findall(r"\d+", self._setup.client_env.get("LAINTAS_MODEL_PORTS", USUAL_PORTS))
+        found = await asyncio.gather(*(self._look(int(port)) for port in dict.fromkeys(ports)))
         ways = [way for way in found if way]
         if official := self._profiles.official:
             ways.append(("Sign in", addresses.origin(official.url), self._sign_in))

@@ -18,11 +18,5 @@ STALL = Setting("model.stall_seconds", 120.0, "Silence in the middle of a reply 
 LOCAL_CONTEXT = Setting(
     "model.local_context", 32_768, "The context of Ollama and embedded models, in tokens.", Annotated[int, Meta(ge=512)]
 )
-LOCAL_PORTS = Setting(
-    "model.local_ports",
-    [11434, 1234, 8080, 8000],
-    "The loopback ports on which the first run looks for a model server.",
-    list[Annotated[int, Meta(ge=1, le=65_535)]],
-)
 IDLE = Setting("embedded.idle_seconds", 600.0, "Idle time before the embedded model is stopped.", Seconds)
 THREADS = Setting("embedded.threads", 0, "The embedded model's CPU threads. 0 is one for each core.", Count)

@@ -125,7 +125,7 @@ def test_the_first_run_downloads_after_one_yes_and_says_why_a_model_does_not_loa
     for _, repository in places.DEFAULTS:
         publish(site, {"t-Q4_K_M.gguf": WEIGHTS}, repository)
     machine.options, machine.env["HF_ENDPOINT"] = {}, site.url
-    machine.configure({"model.local_ports": []})
+    machine.env["LAINTAS_MODEL_PORTS"] = ""
     refused = machine.laintas("-e", "/model embedded")
     assert refused.returncode == 6 and "(300 kB)" in refused.stderr
     assert not [asked for asked in site.asked if "resolve" in asked.path]

@@ -24,7 +24,7 @@ def test_a_key_in_the_environment_is_used_and_named(machine, site):
 
 def test_with_no_model_the_shell_works_and_a_sentence_offers_a_server_that_is_running(machine, model, site):
     machine.options = {}
-    machine.configure({"model.local_ports": [site.port, model.port]})
+    machine.env["LAINTAS_MODEL_PORTS"] = f"{site.port},{model.port}"
     window = machine.window()
     window.shell("touch made")
     until(lambda: "no model yet" in [badge["text"] for badge in window.state["badges"]])
@@ -50,7 +50,7 @@ def test_pasting_a_key_and_naming_a_server(machine, site, other):
     site.routes[PATHS["messages"]] = stream("messages", "Hello.")
     other.routes = {"/v1/models": guarded, PATHS["chat"]: stream("chat", "Hello.")}
     machine.options, machine.env["ANTHROPIC_BASE_URL"] = {}, site.url
-    machine.configure({"model.local_ports": []})
+    machine.env["LAINTAS_MODEL_PORTS"] = ""
     window = machine.window()
     window.begin("prompt.submit", line="say hello to me", route="agent")
     for answer in ("Paste an API key", "sk-could-be-anyones", None, "Another server", "not a url"):
