@@ -15,7 +15,7 @@ from tests.support.site import Site, events
 from tests.support.vendors import PATHS, chunk, reading, stream
 
 TOKENS, TOKENS_A_SECOND, TOKENS_A_MARK = 4000, 1000, 40
-WORDS = "the request of a cache is `kept` while **each** worker reads its own queue and then returns".split()
+WORDS = "the request of a cache is `kept` while **each** worker reads its own queue and then returns"
 STEPS = 50
 
 
@@ -34,7 +34,7 @@ def figures():
 def prose():
     chance = random.Random(0)
     for number in count(1):
-        yield f" {chance.choice(WORDS)}"
+        yield f" {chance.choice(WORDS.split())}"
         if number % 60 == 0:
             yield chance.choice([".\n\n", ".\n\n- ", ".\n- ", ".\n\n## Next\n\n"])
 

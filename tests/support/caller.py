@@ -9,6 +9,7 @@ from laintas.core.models import backends
 from laintas.core.models.connections import Connections
 from laintas.core.models.interface import Request, ToolSchema
 from laintas.core.server.computer import Computer
+from laintas.core.store.recovery import cut_result
 
 TOOLS = [ToolSchema("fs_read", "Read a file.", {"type": "object", "properties": {"path": {"type": "string"}}})]
 
@@ -35,7 +36,7 @@ class Talk:
         self.text = self.reasoning = ""
 
     def configure(self, settings):
-        self.computer.config.values |= settings
+        self.computer.config.update(settings)
 
     def backends(self, **profiles):
         """The first is the active one."""
@@ -51,7 +52,7 @@ class Talk:
 
     @property
     def request(self):
-        return Request("Be brief.", context.conversation(self.thread.events), TOOLS)
+        return Request("Be brief.", list(context.current(self.thread).said), TOOLS)
 
     @property
     def notices(self):
@@ -68,7 +69,7 @@ class Talk:
         reply = await (await self.model(name)).respond(self.request, self)
         self.thread.append(reply)
         for call in reply["calls"]:
-            self.thread.append(context.missing_result(call) | {"ok": True, "text": "content"} | result)
+            self.thread.append(cut_result(call, certain=True) | {"ok": True, "text": "content"} | result)
         return reply
 
 
