@@ -38,6 +38,8 @@ core_started: Seam[Callable[[Computer], Awaitable[None]]] = Seam()
 """Runs once the features have loaded, and before any turn."""
 warming: Seam[Callable[[], None]] = Seam()
 """Runs once, off the loop, when the user starts to type: the place to import what a turn will need."""
+sentence_begun: Seam[Callable[[Window], Awaitable[None]]] = Seam()
+"""After `warming`, at each key while the prompt box holds words that would go to the agent."""
 core_stopping: Seam[Callable[[Computer], Awaitable[None]]] = Seam()
 keeps_core_alive: Seam[Callable[[Computer], bool]] = Seam()
 

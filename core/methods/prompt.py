@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from pathlib import Path
 
+from laintas.core import seams
 from laintas.core.files.text import readable
 from laintas.core.protocol.errors import Failure
 from laintas.core.protocol.window import Completion, Route, Submitted
@@ -12,6 +13,7 @@ from laintas.core.routing.router import route
 from laintas.core.routing.surroundings import Surroundings
 from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
+from laintas.core.server.window import Window
 from laintas.core.store import history
 
 
@@ -19,10 +21,19 @@ from laintas.core.store import history
 async def route_line(client: Client, *, line: str, cwd: str = "", path: str = "") -> Route:
     """Runs nothing. Without a window, `cwd` and `path` stand for term0's directory and PATH."""
     if client.window:
-        client.computer.spawn(client.computer.warm())  # The user has begun to type: a turn may follow.
-        return route(line, dispatch.surroundings(client.window))
+        where = route(line, dispatch.surroundings(client.window))
+        client.computer.spawn(_anticipate(client.window, sentence=where == "agent" and " " in line))
+        return where
     folder = Path(cwd) if cwd else client.workspace.root
     return route(line, Surroundings(folder, path or client.env.get("PATH", "")))
+
+
+async def _anticipate(window: Window, *, sentence: bool) -> None:
+    """The user has begun to type: a turn may follow."""
+    await window.computer.warm()
+    if sentence:
+        for prepare in seams.sentence_begun:
+            await prepare(window)
 
 
 @method("prompt.complete")

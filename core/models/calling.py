@@ -21,6 +21,7 @@ from laintas.core.models.refusals import Interrupted, Refusal
 from laintas.core.models.selection import Selection
 from laintas.core.models.session import Session
 from laintas.core.protocol.events import Reply
+from laintas.core.safety import limits
 from laintas.core.usage import allowance, ledger, prices
 from laintas.core.usage.spending import record
 
@@ -114,8 +115,7 @@ class Caller:
 
     @property
     def _patient(self) -> bool:
-        mode = self._thread.profile.get("mode") or self._setup.options.get("mode")
-        return mode == "auto" and self._backend.name != EMBEDDED
+        return self._backend.name != EMBEDDED and limits.mode_name(self._thread, self._setup.options) == "auto"
 
     async def _attempt(self, request: Request, listener: Listener) -> Reply:
         async with serving(self._computer, self._chosen, self._setup.client_env, listener.status) as endpoint:

@@ -32,6 +32,8 @@ class Facts:
     """It is known to run on the user's own hardware."""
     refused_images: set[str] = field(default_factory=set)
     probed: bool = False
+    anticipated: bool = False
+    """A probe was begun while the user typed."""
 
 
 class Knowledge:

@@ -10,6 +10,7 @@ from laintas.core import seams
 from laintas.core.agent.turn import Turn
 from laintas.core.models import selection
 from laintas.core.models.embedded.progress import Running
+from laintas.core.models.profiles import EMBEDDED
 from laintas.core.models.settings import EFFORT
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Failure
@@ -41,6 +42,21 @@ def warm(computer: Computer) -> None:
                     connections.tls(*connections.trust_in(client.env))
                 if prices.may_be_listed(chosen.backend, chosen.model):
                     prices.look_up(url, chosen.model)
+
+
+@seams.sentence_begun.add
+async def meet_the_server(window: Window) -> None:
+    """Connect and read its list of models now, so that Enter waits for neither. Nothing typed is sent."""
+    from laintas.core.models.calling import connect
+    from laintas.core.models.facts import Knowledge
+
+    chosen = selection.current(window.thread, setup := window.setup())
+    if chosen is None or chosen.backend.name == EMBEDDED or window.thread.turn:
+        return
+    if not (facts := window.computer.service(Knowledge).of(chosen)).anticipated:
+        facts.anticipated = True
+        with suppress(Failure):  # The turn says what is wrong.
+            await connect(window.thread, setup, chosen)
 
 
 @seams.turn_started.add

@@ -1,11 +1,9 @@
 """Reading a web page, and searching the web."""
 
-from dataclasses import replace
-
 import httpx
 from pydantic import Field, PrivateAttr
 
-from laintas.core.gate import deciding, gate
+from laintas.core.gate import gate
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
 from laintas.core.models.addresses import origin
@@ -35,19 +33,22 @@ class Fetch(Tool):
         return Intent(f"Fetch from {httpx.URL(url).netloc.decode()}", url, url=url, notes=notes, decision=decision)
 
     async def run(self, step: Step) -> Outcome:
-        hop = self
+        hop, inside = self, False
         for _ in range(MOST_HOPS):
             url = reach.checked(hop.url)
             try:
-                page = await pages.get(step.computer, url, step.turn.setup.client_env, inside=bool(hop._inside))
-            except pages.LeadsInside as inside:
-                hop = hop.model_copy()
-                hop._inside = str(inside)
+                page = await pages.get(step.computer, url, step.turn.setup.client_env, inside=inside)
+            except pages.LeadsInside as address:
+                hop, inside = hop.model_copy(), True
+                hop._inside = str(address)
                 await _admit(step, hop)
                 continue
             if not page.redirect:
                 return self._part(page, await pages.as_text(page))
-            hop = await _redirect(step, hop, url, reach.checked(page.redirect))
+            hop = Fetch(url=reach.checked(page.redirect))
+            hop._came_from = url
+            inside = inside and origin(hop.url) == origin(url)
+            await _admit(step, hop)
         raise Failure(f"{self.url} redirects more than {MOST_HOPS} times.")
 
     def _part(self, page: pages.Page, text: str) -> Outcome:
@@ -64,20 +65,8 @@ class Fetch(Tool):
         return Outcome("\n".join(lines), page.status < 400, summary)
 
 
-async def _redirect(step: Step, hop: Fetch, url: str, target: str) -> Fetch:
-    """A redirect passes the gate as a call of its own. Within one origin, what was admitted needs no second card."""
-    following = Fetch(url=target)
-    following._came_from = url
-    if origin(target) in (origin(url), origin(url).replace("http:", "https:", 1)):
-        following._inside = hop._inside
-        before, step.tool, step.intent = step.decision, following, replace(step.intent, url=target)
-        if (await deciding.decide(step)).strictness <= before.strictness:
-            return following
-    await _admit(step, following)
-    return following
-
-
 async def _admit(step: Step, hop: Fetch) -> None:
+    """Each hop passes the gate as a call of its own."""
     step.tool, step.answer = hop, None
     await step.turn.unless(step.turn.stopped, gate.admit(step))
     step.turn.doing("running web.fetch")
