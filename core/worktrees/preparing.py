@@ -29,18 +29,22 @@ def setup_command(workspace: Workspace) -> str:
     return script.content.decode("utf-8-sig", "replace").replace("\r\n", "\n").strip()
 
 
-async def run_setup(worktree: Worktree, command: str, env: dict[str, str]) -> None:
-    """With the user's rights, so only for a worktree that the user asked for."""
-    # An installer must not point the user's own environment at the worktree.
+def setup_environment(worktree: Worktree, env: dict[str, str]) -> dict[str, str]:
+    """Without the user's virtual environment, which an installer would point at the worktree."""
     active = env.get("VIRTUAL_ENV")
     env = {name: value for name, value in env.items() if name != "VIRTUAL_ENV"}
     env["PATH"] = ":".join(one for one in env.get("PATH", os.defpath).split(":") if one != f"{active}/bin")
+    return env | {"LAINTAS_SOURCE": str(worktree.source / worktree.inside)}
+
+
+async def run_setup(worktree: Worktree, command: str, env: dict[str, str]) -> None:
+    """With the user's rights, so only for a worktree that the user asked for."""
     log = worktree.folder / "setup.log"
     with log.open("wb") as output:
         process = await asyncio.create_subprocess_exec(
             *("bash", "-ec", command),
             cwd=worktree.root,
-            env=env | {"LAINTAS_SOURCE": str(worktree.source / worktree.inside)},
+            env=setup_environment(worktree, env),
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=output,

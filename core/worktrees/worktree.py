@@ -25,7 +25,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from laintas.core.home import private_folder
+from laintas.core.home import data_folder, private_folder
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.worktrees import git, merging
 from laintas.core.worktrees.merging import Change, Merge, Version
@@ -38,7 +38,7 @@ INDEXING: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 
 def all_worktrees() -> Path:
-    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share").resolve() / "laintas/worktrees"
+    return Path(data_folder(), "worktrees").resolve()
 
 
 def repository(root: Path) -> Path | None:

@@ -1,0 +1,1 @@
+"""Plans: explored read-only, revised, and approved as one exact text."""

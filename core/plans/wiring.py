@@ -1,0 +1,40 @@
+"""A plan's part in a turn, and its badge."""
+
+from collections.abc import Iterator
+
+from laintas.core import seams
+from laintas.core.agent import reminders
+from laintas.core.agent.turn import Turn
+from laintas.core.plans import planning
+from laintas.core.plans.record import Plans
+from laintas.core.protocol.window import Badge
+from laintas.core.server.window import Window
+from laintas.core.team.offers import Offers
+
+
+async def begin(turn: Turn) -> None:
+    if "plan" in turn.thread.profile:
+        planning.lift(turn.thread)
+        turn.computer.service(Offers).withdraw(f"plan {turn.thread.profile['plan']}")
+
+
+seams.turn_started.add(begin, order=1)
+reminders.keep_told("plan", planning.context, "No plan is in force, and you are not planning.")
+
+
+@seams.turn_ended.add
+async def conclude(turn: Turn) -> None:
+    thread = turn.thread
+    if (
+        "plan" in thread.profile
+        and not turn.given
+        and (plan := thread.workspace.service(Plans).of(thread))
+        and plan.open
+    ):
+        await planning.conclude(turn, plan)
+
+
+@seams.badges.add
+def planning_badge(window: Window) -> Iterator[Badge]:
+    if "plan" in window.thread.profile and (plan := window.workspace.service(Plans).of(window.thread)) and plan.open:
+        yield {"place": "bar", "order": 55, "text": "planning (read-only)", "tone": "accent"}

@@ -1,0 +1,1 @@
+"""A workspace's tasks, shared by the user and every agent."""

@@ -1,0 +1,73 @@
+"""The built-in roles."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.server.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Role:
+    brief: str
+    read_only: bool = False
+
+
+ROLES = {
+    "explorer": Role(
+        "Find out how things are. Search widely, read what matters, and answer with the facts and the file and line"
+        " of each. Say what you looked for and did not find.",
+        read_only=True,
+    ),
+    "architect": Role(
+        "Design the change. Read the code that it touches, choose the smallest design that fits its conventions,"
+        " and give the steps in order, the files of each, the risks, and how to check the result.",
+        read_only=True,
+    ),
+    "reviewer": Role(
+        "Review for faults that matter: wrong results, lost data, security, missing tests. Confirm each in the"
+        " code. Give the worst first, each with its file, line and an input that shows it. Leave taste out.",
+        read_only=True,
+    ),
+    "tester": Role(
+        "Write and run tests in the project's own style, for the behaviour that was asked for and its edges."
+        " Never weaken a test, or change the code under test, to get a pass: report the failure."
+    ),
+}
+
+
+def profile(role: str) -> dict[str, Any]:
+    """What a thread in this role has. Any other role is a description, and limits nothing."""
+    from difflib import get_close_matches
+
+    if known := ROLES.get(role.lower()):
+        return {"role": role.lower()} | ({"read_only": True} if known.read_only else {})
+    # A misspelt reviewer would be able to write.
+    if near := get_close_matches(role.lower(), ROLES, 1, 0.8):
+        raise Failure(f"There is no role {role}. Did you mean {near[0]}?", Exit.USAGE)
+    return {"role": role} if role else {}
+
+
+async def tool_names(workspace: Workspace) -> list[str]:
+    await workspace.computer.warm()
+    from laintas.core.gate import tool
+
+    return sorted(tool.available(workspace))
+
+
+def unmatched(pattern: str, names: list[str]) -> str:
+    """Why a pattern of tools is a mistake, if it is. The tools of a server may not be there yet."""
+    from difflib import get_close_matches
+    from fnmatch import filter as matching
+
+    if matching(names, pattern) or pattern.startswith("mcp."):
+        return ""
+    near = get_close_matches(pattern, names, 1)
+    return f"No tool matches {pattern}. " + (f"Did you mean {near[0]}?" if near else "/tools lists them.")
+
+
+async def check_tools(workspace: Workspace, patterns: list[str]) -> None:
+    names = await tool_names(workspace)
+    for pattern in patterns:
+        if problem := unmatched(pattern, names):
+            raise Failure(problem, Exit.USAGE)

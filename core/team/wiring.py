@@ -1,0 +1,84 @@
+"""The team's part in every turn and window."""
+
+from __future__ import annotations
+
+import importlib
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from laintas.core import seams
+from laintas.core.gate import stages
+from laintas.core.team import lineage, mail
+from laintas.core.team.offers import Offers
+from laintas.core.team.roster import Roster
+
+if TYPE_CHECKING:
+    from laintas.core.agent.turn import Turn
+    from laintas.core.gate.tool import ToolSpec
+    from laintas.core.protocol.window import Badge
+    from laintas.core.server.computer import Computer
+    from laintas.core.server.window import Window
+
+
+@seams.warming.add
+def load() -> None:
+    importlib.import_module("laintas.core.team.delegating")
+
+
+async def begin(turn: Turn) -> None:
+    from laintas.core.team import delegating
+
+    if turn.thread.profile.get("member"):
+        await delegating.begin(turn)
+
+
+async def keep_to_budget(turn: Turn) -> None:
+    mail.tell_reports(turn.thread)
+    if errand := lineage.errand_of(turn):
+        errand.budget.charge(turn)
+        errand.budget.check(turn)
+
+
+async def finish(turn: Turn) -> None:
+    from laintas.core.team import delegating
+
+    turn.task.add_done_callback(lambda _: _after(turn))
+    if errand := lineage.errand_of(turn):
+        errand.budget.charge(turn)
+    await delegating.settle_children(turn)
+    await delegating.finish(turn)
+
+
+def _after(turn: Turn) -> None:
+    if not turn.computer.stopping.is_set():
+        mail.tell_reports(turn.thread)
+        mail.open_letters(turn)
+
+
+# The worktree is there before any other feature looks at the thread's root, and until they have all finished.
+seams.turn_started.add(begin, order=0)
+seams.before_request.add(keep_to_budget, order=10)
+seams.turn_ended.add(finish, order=95)
+
+
+@stages.tool_set.add
+def keep_sessions_apart(turn: Turn, spec: ToolSpec) -> str | None:
+    if turn.thread.profile.get("isolated") and spec.name.startswith(("agent.", "task.", "plan.")):
+        return "An isolated session has no part in the workspace's agents, tasks or plans."
+    return None
+
+
+@seams.badges.add
+def team_at_work(window: Window) -> Iterator[Badge]:
+    roster = window.workspace.service(Roster)
+    working = [one for one in roster.working() if one.thread != window.thread.id]
+    if working:
+        text = f"{working[0].name} working" if len(working) == 1 else f"{len(working)} agents working"
+        yield {"place": "bar", "order": 60, "text": text, "tone": "accent"}
+    if waiting := sum(bool(one.changed) and not roster.turn(one) for one in roster.members.values()):
+        yield {"place": "bar", "order": 61, "text": f"{waiting} to review", "tone": "warn"}
+
+
+@seams.core_stopping.add
+async def withdraw_cards(computer: Computer) -> None:
+    await computer.service(Offers).close()

@@ -1,0 +1,127 @@
+"""Giving an agent a worktree of its own, and taking it back."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from laintas.core.protocol.errors import Failure
+from laintas.core.team import lineage
+from laintas.core.team.roster import Roster
+from laintas.core.worktrees import dependencies, preparing
+from laintas.core.worktrees.worktree import Worktree, repository
+
+if TYPE_CHECKING:
+    from laintas.core.agent.thread import Thread
+    from laintas.core.agent.turn import Turn
+
+
+class Desk:
+    """A thread's service. Making, applying and removing its worktree happen one at a time."""
+
+    def __init__(self, _thread: object) -> None:
+        self.lock = asyncio.Lock()
+
+
+def own(thread: Thread) -> Worktree | None:
+    """A child that only reads has its parent's `root`, which is not its own."""
+    return Worktree.holding(thread.root) if thread.profile.get("worktree") in ("made", "ready") else None
+
+
+def _source(thread: Thread) -> Path:
+    try:
+        root = thread.computer.thread(thread.profile.get("works_from", thread.id)).root
+    except Failure:
+        return thread.workspace.root
+    return root if root.is_dir() else thread.workspace.root
+
+
+async def make(thread: Thread) -> None:
+    """If it wants a worktree and has none. Outside a git repository it works in place."""
+    async with thread.service(Desk).lock:
+        if "worktree" not in thread.profile or ((held := own(thread)) and held.root.is_dir()):
+            return
+        thread.profile.pop("root", None)
+        source = _source(thread)
+        if await asyncio.to_thread(repository, source):
+            worktree = await asyncio.to_thread(Worktree.create, source)
+            thread.profile |= {"root": str(worktree.root), "worktree": "made"}
+        else:
+            del thread.profile["worktree"]
+            thread.notice(f"{source} is not in a git repository, so {thread.agent} works in place.")
+        thread.save()
+
+
+async def prepare(turn: Turn) -> None:
+    thread = turn.thread
+    turn.doing("preparing its worktree")
+    await make(thread)
+    if thread.profile.get("worktree") != "made" or (worktree := own(thread)) is None:
+        return
+    try:
+        if command := preparing.setup_command(thread.workspace):
+            await turn.unless(turn.stopped, _set_up(turn, worktree, command))
+    except Failure as failure:
+        thread.notice(f"{failure} The worktree uses the workspace's installed packages instead.", "warn")
+    await asyncio.to_thread(dependencies.lend, worktree)
+    thread.profile["worktree"] = "ready"
+    thread.save()
+
+
+async def _set_up(turn: Turn, worktree: Worktree, command: str) -> None:
+    thread = turn.thread
+    if turn.setup.origin == "user" and not turn.setup.bounds:
+        await preparing.run_setup(worktree, command, turn.setup.env)
+        return
+    # An agent may have written the files that the command runs, such as package.json, so it passes the gate.
+    runner = turn.computer.new_thread(thread.workspace, **lineage.inherited(thread), agent=thread.agent)
+    env = preparing.setup_environment(worktree, turn.setup.env)
+    arguments = {"command": command, "timeout": preparing.SETUP_SECONDS}
+    running = runner.perform("shell.exec", arguments, replace(turn.setup, cwd=worktree.root, env=env))
+    try:
+        await running.ended()
+    finally:
+        await running.abort()
+    if running.status != "done":
+        raise Failure(f"The set-up command did not succeed: {running.answer[-500:]}")
+    await asyncio.to_thread(worktree.start_here)
+
+
+def sharers(thread: Thread) -> list[Thread]:
+    """Other agents at work in its worktree."""
+    return [one.thread for one in thread.computer.turns if one.thread is not thread and one.thread.root == thread.root]
+
+
+def hosts_a_terminal(thread: Thread) -> bool:
+    """Whether something that it started, such as a server, still runs in its worktree."""
+    import psutil
+
+    for terminal in thread.computer.terminals.values():
+        with suppress(psutil.Error):
+            if terminal.running and Path(psutil.Process(terminal.pty.process.pid).cwd()).is_relative_to(thread.root):
+                return True
+    return False
+
+
+async def release(thread: Thread) -> None:
+    """Remove its worktree, whatever that holds. A helper gets a new one for its next turn. Hold the desk's lock."""
+    if (worktree := own(thread)) is None:
+        return
+    roster = thread.workspace.service(Roster)
+    member = roster.of(thread)
+    thread.profile.pop("root")
+    thread.profile["worktree"] = "wanted"
+    if member is None or member.hired:
+        del thread.profile["worktree"]
+        thread.profile.pop("works_from", None)
+    thread.save()
+    if member:
+        member.changed = 0
+        roster.save(member)
+    for other in [one for one in roster.members.values() if one.changed or roster.turn(one)]:
+        if (child := own(roster.thread(other))) and child.source == worktree.top:
+            child.return_to(worktree.source)
+    await asyncio.to_thread(worktree.remove)

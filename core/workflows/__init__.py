@@ -1,0 +1,1 @@
+"""Workflows: YAML files of agents' tasks, commands and human gates, and runs of them that outlive a crash."""
