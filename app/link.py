@@ -105,6 +105,7 @@ class Dialer:
         self.home = paths.locate()
         self.hello = {"cwd": cwd, "env": dict(os.environ), "options": options}
         self._child = 0
+        self._reached = False
         self._ready = None if acts_for_agent() else dial(self.home)
         if self._ready is None and not acts_for_agent():
             self._spawn()
@@ -136,13 +137,16 @@ class Dialer:
         connection, self._ready = self._ready, None
         while (connection := connection or dial(self.home)) is None:
             ended, status = os.waitpid(self._child, os.WNOHANG) if self._child else (-1, 0)
-            if status or time.monotonic() > deadline:
+            # A core that has answered did start. However it ended since, the next one takes its place.
+            if (status and not self._reached) or time.monotonic() > deadline:
                 self._child = 0
                 with open(f"{self.home}/core.log", errors="replace") as log:
                     raise Failure(f"The core did not start. {log.read().strip().rpartition(chr(10))[2]}")
             if ended:
+                self._reached = False
                 self._spawn()
             time.sleep(0.002)
+        self._reached = True
         return connection
 
     def connect(self) -> Link:
