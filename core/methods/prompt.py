@@ -11,6 +11,7 @@ from laintas.core.protocol.window import Completion, Route, Submitted
 from laintas.core.routing import completion, dispatch
 from laintas.core.routing.router import route
 from laintas.core.routing.surroundings import Surroundings
+from laintas.core.secrets.wiring import masks
 from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
 from laintas.core.server.window import Window
@@ -55,7 +56,9 @@ async def submit(client: Client, *, line: str, route: Route | None = None, typed
 
 
 def _private(client: Client, line: str) -> bool:
-    """Whether the line may be meant for a private terminal, of which the store keeps nothing."""
+    """Whether the line holds a secret, or may be meant for a private terminal. The store keeps neither."""
+    if masks(client.computer).mask(line, assignments=True) != line:
+        return True
     if line.lstrip().startswith("/send"):
         return any(terminal.private for terminal in client.workspace.terminals.values())
     return client.own_window().shell.terminal.private
