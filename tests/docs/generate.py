@@ -33,13 +33,18 @@ def commands():
 
 def keys():
     keymap = Keymap({})
-    rows = [[f"`{keymap.keys[action.id]}`", f"`{action.id}`", action.help] for action in ACTIONS]
-    taken = " and ".join(f"`{action.key}`" for action in ACTIONS if action.in_terminal)
+
+    def listed(*places):
+        chosen = [action for action in ACTIONS if action.in_terminal in places]
+        return table(
+            ["Key", "Action", "Does"], [[f"`{keymap.keys[one.id]}`", f"`{one.id}`", one.help] for one in chosen]
+        )
+
     return (
-        f"# Keys\n\nF1 lists them in the window. A focused terminal gets every key except {taken}.\n\n"
-        f"{table(['Key', 'Action', 'Does'], rows)}\n"
-        'To remap, name the action: `/config keys {"approve": "f2"}`. `ctrl+backslash` always leaves a terminal.\n\n'
-        f"These are fixed:\n\n{table(['Key', 'Does'], [list(row) for row in FIXED])}"
+        '# Keys\n\nF1 lists them in the window. To remap one, name its action: `/config keys {"approve": "f2"}`.\n\n'
+        f"## Outside a terminal\n\n{listed('')}\n"
+        "## In a terminal too\n\nA full-screen program gets every key except `ctrl+backslash`, which always leaves it.\n\n"
+        f"{listed('always', 'main')}\n## Fixed\n\n{table(['Key', 'Does'], [list(row) for row in FIXED])}"
     )
 
 
