@@ -43,7 +43,8 @@ def keys():
     return (
         '# Keys\n\nF1 lists them in the window. To remap one, name its action: `/config keys {"approve": "f2"}`.\n\n'
         f"## Outside a terminal\n\n{listed('')}\n"
-        "## In a terminal too\n\nA full-screen program gets every key except `ctrl+backslash`, which always leaves it.\n\n"
+        "## In a terminal too\n\n"
+        "A full-screen program gets every key except `ctrl+backslash`, which always leaves it.\n\n"
         f"{listed('always', 'main')}\n## Fixed\n\n{table(['Key', 'Does'], [list(row) for row in FIXED])}"
     )
 

@@ -1,0 +1,71 @@
+"""The main states in each theme and size, against `snapshots/`. `make snapshots` writes them again."""
+
+import os
+import re
+import time
+from pathlib import Path
+
+import pytest
+
+from tests.support import pictures
+from tests.support.needs import needs
+from tests.support.shop import open_shop, script_fix
+from tests.support.waiting import until
+
+pytestmark = needs("tmux", "git", "bwrap")
+
+SNAPSHOTS = Path(__file__).resolve().parents[2] / "snapshots"
+LOG = (
+    "ready on :3000\nGET /items \x1b[32m200\x1b[m\nPOST /cart \x1b[32m201\x1b[m\nGET /cart \x1b[32m200\x1b[m total=3\n"
+)
+STYLES = r"(?:\x1b\[[\d;]*m)*"
+
+
+def steady(ansi):
+    """The screen without the times that steps took, and with fixed figures for pytest and the context."""
+    took = r"(  )(" + STYLES + r" ?[^\s\x1b][^\n\x1b]*?|" + STYLES + r" ?)((?: · )?\d+\.\d s)(?= ▸)"
+    ansi = re.sub(took, lambda found: found[1] + " " * len(found[3]) + found[2], ansi)
+    return re.sub(r" in \d\.\d\ds", " in 0.02s", re.sub(r"\b\d% context", "2% context", ansi))
+
+
+def compare(screen, name):
+    def picture():
+        return pictures.svg(steady(screen.control("capture-pane", "-p", "-e", "-N")), screen.size)
+
+    file = SNAPSHOTS / f"{name}.svg"
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        time.sleep(1.5)
+        file.write_text(picture())
+
+    def difference():
+        file.with_suffix(".failed.svg").write_text(picture())
+        return f"{file.name}, which differs from {name}.failed.svg beside it:\n{screen.brief}"
+
+    until(lambda: picture() == file.read_text(), difference)
+
+
+@pytest.mark.parametrize("theme", ["dark", "light", "mono"])
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)])
+def test_the_story_looks_as_it_did(machine, model, theme, size):
+    def shows(state):
+        compare(screen, f"{state}-{theme}-{size[0]}x{size[1]}")
+
+    open_shop(machine)
+    machine.write("../shop.log", LOG)
+    script_fix(model)
+    screen = machine.tmux(f"--theme={theme}", size=size).wait("~/shop $").wait("sandbox on")
+    shows("welcome")
+
+    screen.enter("pytest -q").wait("1 failed").wait("F1 keys")
+    if size[0] > 80:
+        screen.enter("/term log tail -f ../shop.log").wait("GET /cart").enter("/back").wait("1 failed")
+        screen.keys("M-S").wait("GET /cart")
+    screen.enter("fix the failing test").wait("Edit cart.py")
+    shows("approval")
+
+    screen.press_until(lambda: screen.keys("C-y"), lambda shown: "Edit cart.py" not in shown).wait("$ pytest -q")
+    screen.press_until(lambda: screen.keys("C-y"), lambda shown: "[Approve" not in shown).wait("empty cart")
+    shows("done")
+
+    screen.keys("F1").wait("Keys")
+    shows("keys")
