@@ -5,6 +5,7 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -69,8 +70,8 @@ class Guide:
         default = places.default_repository().partition("/")[2].removesuffix("-GGUF")
         return [
             *ways,
-            ("Embedded model", f"{default}, on this machine, no account", self._embedded),
-            ("Paste an API key", "Anthropic, OpenAI, OpenRouter, Gemini, DeepSeek", self._paste_key),
+            ("Embedded model", f"{default}, local, no account", self._embedded),
+            ("Paste an API key", "Anthropic, OpenAI, Gemini and more", self._paste_key),
             ("Another server", "any OpenAI-compatible URL", self._another),
         ]
 
@@ -103,7 +104,8 @@ class Guide:
     async def _embedded(self) -> Selection:
         async def confirm(question: str) -> None:
             choices: list[Choice] = [{"label": "Yes", "value": "yes"}, {"label": "No", "value": "no"}]
-            about = views.text(f"{question} It is kept in {places.models_folder()}.")
+            folder = str(places.models_folder()).replace(f"{Path.home()}/", "~/", 1)
+            about = views.text(f"{question} It is kept in {folder}.")
             if await self._ask({"title": "Embedded model", "view": about, "choices": choices}) != "yes":
                 raise Dismissed
 

@@ -97,16 +97,20 @@ def test_fetches_and_their_redirects_pass_the_gate(machine, model):
         assert "rejected" in turn(fetch(f"{site.url}/old"), "reject")[1] and site.asked == []
         cards, result = turn(fetch(f"{site.url}/old"), "approve")
         assert f"{site.url}/old" in cards and "# Set-up" in result
-        cards, result = turn(fetch(f"{site.url}/away"), "approve", "reject")
+        cards, result = turn(fetch(f"{site.url}/away"), "reject")
         assert f"{other.url}/long" in cards and "rejected" in result and other.asked == []
-        assert turn(fetch(f"{site.url}/away"), "approve", "approve")[1].endswith(
-            "[7 more characters, from offset 30000]"
-        )
-        assert turn(fetch(f"{other.url}/long", offset=30_000), "approve")[1].endswith("\nthe end")
-        assert "redirects more than" in turn(fetch(f"{site.url}/loop"), "approve")[1]
-        cards, result = turn(fetch(f"http://127.1:{site.port}/guide"), "approve", "approve")
+        assert turn(fetch(f"{site.url}/away"), "approve")[1].endswith("[7 more characters, from offset 30000]")
+        assert turn(fetch(f"{other.url}/long", offset=30_000))[1].endswith("\nthe end")
+        assert "redirects more than" in turn(fetch(f"{site.url}/loop"))[1]
+        cards, result = turn(fetch(f"http://127.1:{site.port}/old"), "approve", "approve")
         assert "127.0.0.1" in cards and "# Set-up" in result
 
+        machine.write(machine.state / "policy.json", {"deny": [f"web.fetch 127.0.0.1:{other.port}"]})
+        other.asked.clear()
+        assert "Denied by policy" in turn(fetch(f"{site.url}/away"))[1] and other.asked == []
+
+        window.command("/new")
+        window.command("/mode auto")
         searching = call("tool.call", name="web.search", arguments={"query": "a&b=c"})
         assert "web.search_url" in turn(searching)[1]
         site.routes["/search"] = {"results": [{"title": "Hit", "url": "https://example.test", "content": "Text"}]}
