@@ -25,7 +25,7 @@ def figures():
         with Outer(machine, [LAINTAS, *machine.flags]) as window:
             window.wait("~/shop $")
             marks = count()
-            for name, tokens in (("prose", prose()), ("one code block", code())):
+            for name, tokens in (("prose", prose()), ("one code block", code()), ("one list", items())):
                 yield from streaming(name, site, window, tokens, marks)
     for api in PATHS:
         yield from long_turn(api)
@@ -37,6 +37,11 @@ def prose():
         yield f" {chance.choice(WORDS.split())}"
         if number % 60 == 0:
             yield chance.choice([".\n\n", ".\n\n- ", ".\n- ", ".\n\n## Next\n\n"])
+
+
+def items():
+    for number in count(1):
+        yield from (f"{number}.", *(f" {word}" for word in WORDS.split()), "\n")
 
 
 def code():

@@ -48,7 +48,7 @@ class Talk:
         return self
 
     def say(self, text, **more):
-        self.thread.append({"type": "message", "text": text, **more})
+        self.thread.append({"type": "message", "text": text, "origin": "user", **more})
 
     @property
     def request(self):

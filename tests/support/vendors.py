@@ -39,8 +39,7 @@ def fault(value, kind, where="body"):
     elif origin is Literal:
         fits = value in arguments
     elif origin:
-        assert issubclass(origin, Iterable), kind
-        if isinstance(value, list):
+        if issubclass(origin, Iterable) and isinstance(value, list):
             return next(filter(None, (fault(one, arguments[0], f"{where}[]") for one in value)), None)
         fits = False
     else:

@@ -53,6 +53,19 @@ def test_markdown_looks_the_same_however_it_streams_in():
         assert lines(flow.rows(DOCUMENT)) == whole
 
 
+def test_long_code_blocks_and_lists_look_the_same_when_finished_in_parts(monkeypatch):
+    chance = random.Random(6)
+    parts = ["1. a `b`\n" * 7, "- c\n  - *d*\n" * 4, "\n", "words\n", "```py\n", "~~~\n", "  x = 1\n\n" * 15, "* * *\n"]
+    for _ in range(60):
+        text, flow = "".join(chance.choices(parts, k=8)), Flow(40, DARK)
+        for end in sorted(chance.sample(range(len(text)), min(30, len(text)))):
+            flow.rows(text[:end])
+        streamed = lines(flow.rows(text))
+        with monkeypatch.context() as patch:
+            patch.setattr(Flow, "_finish", lambda *_: 0)
+            assert streamed == lines(Flow(40, DARK).rows(text)), text
+
+
 @pytest.mark.parametrize("palette", [DARK, MONO], ids=lambda palette: palette.name)
 @pytest.mark.parametrize(
     "view",

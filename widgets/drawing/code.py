@@ -1,7 +1,7 @@
 """Code, commands and diffs. Each row is highlighted on its own, so none waits for the rest."""
 
 import re
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from typing import Any
 
 from rich.segment import Segment
@@ -27,6 +27,7 @@ def _lexer(language: str) -> Any:
         return None
 
 
+@lru_cache(maxsize=512)  # The rows in sight are asked for at every frame.
 def highlighted(text: str, language: str, palette: Palette) -> Strip:
     if not language or (lexer := _lexer(language)) is None:
         return strip((text, palette["plain"]))

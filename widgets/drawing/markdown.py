@@ -1,6 +1,7 @@
 """Markdown, drawn block by block, so that a streaming reply redraws only its last block."""
 
 from functools import cache, partial
+from itertools import chain
 from typing import ClassVar
 
 from markdown_it import MarkdownIt
@@ -19,6 +20,9 @@ from laintas.widgets.visible import visible
 # With HTML on, `<stdin>` would vanish from a reply.
 PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 LONGEST_BLOCK = 8000
+NARROWEST_LIST = 12
+# How much of a code block or a list is parsed and drawn again as it grows.
+OPEN_LINES, OPEN_ITEMS = 20, 3
 
 
 class Heading(markdown.Heading):
@@ -52,17 +56,43 @@ class Flow:
         self._palette = palette
         self._finished: list[Row] = []
         self._finished_lines = 0
+        self._fence: list[str] = []
+        """The opening line of the code block that the finished rows end in."""
+        self._number: int | None = None
+        """That of the next item, if they end in a list."""
+        self._paragraphs: dict[tuple[str, int], list[Row]] = {}
+        """Those of the open blocks, by their text and width."""
 
     def rows(self, text: str) -> list[Row]:
-        lines = text.split("\n")[self._finished_lines :]
+        lines = self._fence + text.split("\n")[self._finished_lines :]
         tokens = PARSER.parse(visible("\n".join(line.removesuffix("\r") for line in lines)))
         blocks = _blocks(tokens, 0)
-        # The last line may yet turn out to continue the block before it, so two blocks stay open.
-        for block in blocks[:-2]:
-            self._finished += [*self._block(block, self._width), BLANK]
-        if len(blocks) > 2:
-            self._finished_lines += (blocks[-2][0].map or [0])[0]
-        return self._finished + self._stack(blocks[-2:], self._width, gap=True)
+        if self._number is not None:
+            blocks[0][0].attrs["start"] = self._number
+        done = self._finish(blocks, lines) if blocks else 0
+        return self.rows(text) if done else self._finished + self._stack(blocks, self._width, gap=True)
+
+    def _finish(self, blocks: list[list[Token]], lines: list[str]) -> int:
+        """Draw for good what no further text can change, and return how many of `lines` that was."""
+        last = blocks[-1]
+        first, fence, number = last[0], [], None
+        items = _blocks(last[1:-1], 1) if first.type.endswith("list_open") and self._width > NARROWEST_LIST else []
+        if first.type == "fence" and len(code := first.content.split("\n")) > OPEN_LINES:
+            first.content = "".join(f"{line}\n" for line in code[:-2])
+            fence, done = [lines[_line(last)]], _line(last) + len(code) - 1
+        elif len(items) > OPEN_ITEMS:
+            blocks[-1] = [first, *chain(*items[:-2]), last[-1]]
+            number, done = int(first.attrs.get("start", 1)) + len(items) - 2, _line(items[-2])
+        elif len(blocks) > 2:
+            # The last line may yet turn out to continue the block before it, so two blocks stay open.
+            blocks, done = blocks[:-2], _line(blocks[-2])
+        else:
+            return 0
+        self._finished += self._stack(blocks, self._width, gap=True) + [BLANK] * (not fence and number is None)
+        self._finished_lines += done - len(self._fence)
+        self._fence, self._number = fence, number
+        self._paragraphs.clear()
+        return done
 
     def _stack(self, blocks: list[list[Token]], width: int, *, gap: bool) -> list[Row]:
         rows: list[Row] = []
@@ -75,7 +105,7 @@ class Flow:
         if first.type in ("fence", "code_block"):
             rows = code_rows(first.content, "".join(first.info.split()[:1]), width - 2, palette)
             return [partial(_on_ground, row, width, palette) for row in rows]
-        if first.type.endswith("list_open") and width > 12:
+        if first.type.endswith("list_open") and width > NARROWEST_LIST:
             rows = []
             for number, item in enumerate(_blocks(tokens[1:-1], first.level + 1), int(first.attrs.get("start", 1))):
                 mark = f"{number}. " if first.type == "ordered_list_open" else "• "
@@ -86,7 +116,13 @@ class Flow:
             parts = tokens[1].children or []
             if len(tokens[1].content) > LONGEST_BLOCK or all(part.type == "text" for part in parts):
                 return text_rows("".join(part.content or "\n" * ("break" in part.type) for part in parts), width)
-        console = _console(palette)
+            if (key := (tokens[1].content, width)) not in self._paragraphs:
+                self._paragraphs[key] = self._rendered(tokens, width)
+            return self._paragraphs[key]
+        return self._rendered(tokens, width)
+
+    def _rendered(self, tokens: list[Token], width: int) -> list[Row]:
+        console = _console(self._palette)
         drawn = console.render_lines(Block(tokens), console.options.update_width(width), pad=False)
         return [row for segments in drawn if (row := Strip(segments).apply_style(NO_STYLE)).text.strip()]
 
@@ -98,6 +134,10 @@ def _blocks(tokens: list[Token], level: int) -> list[list[Token]]:
             blocks.append([])
         blocks[-1].append(token)
     return blocks
+
+
+def _line(block: list[Token]) -> int:
+    return (block[0].map or [0])[0]
 
 
 def _on_ground(row: Row, width: int, palette: Palette) -> Strip:
