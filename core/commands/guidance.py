@@ -34,7 +34,7 @@ async def rule(call: Invocation) -> View:
 
 
 async def _manage(call: Invocation, kind: Kind) -> View:
-    notes = Notes(call.workspace, kind)
+    notes = Notes(call.workspace, kind, call.thread)
     # The text is prose, whose apostrophes a shell's splitting would take for quotes.
     scope, text = _scoped(call.text.strip().removesuffix("--yes").strip())
     action, text = _first_word(text)

@@ -1,9 +1,12 @@
 """Memories and rules, for one project or for all."""
 
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from laintas.core.agent.thread import Thread
 from laintas.core.files.text import readable
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.seams import Seam
 from laintas.core.server.workspace import Workspace
 
 Kind = Literal["memory", "rule"]
@@ -21,10 +24,15 @@ class Note(NamedTuple):
         return "project" if self.workspace else "global"
 
 
+changed: Seam[Callable[[Thread, str, Note], None]] = Seam()
+"""Told of each memory that a thread has changed, with `add`, `edit` or `forget`."""
+
+
 class Notes:
     """Those of one kind that apply in a workspace."""
 
-    def __init__(self, workspace: Workspace, kind: Kind) -> None:
+    def __init__(self, workspace: Workspace, kind: Kind, by: Thread | None = None) -> None:
+        self._by = by
         self._store = workspace.computer.store
         self._workspace = str(workspace.root)
         self.kind = kind
@@ -53,15 +61,24 @@ class Notes:
             return same
         with self._store.writing() as db:
             added = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?)", (self.kind, workspace, text))
-        return Note(added.lastrowid or 0, workspace, text)
+        return self._told("add", Note(added.lastrowid or 0, workspace, text))
 
     def edit(self, note: Note, text: str) -> None:
+        text = self._checked(text, note)
         with self._store.writing() as db:
-            db.execute("UPDATE notes SET text = ? WHERE id = ?", (self._checked(text, note), note.id))
+            db.execute("UPDATE notes SET text = ? WHERE id = ?", (text, note.id))
+        self._told("edit", note._replace(text=text))
 
     def forget(self, note: Note) -> None:
         with self._store.writing() as db:
             db.execute("DELETE FROM notes WHERE id = ?", (note.id,))
+        self._told("forget", note)
+
+    def _told(self, action: str, note: Note) -> Note:
+        if self._by and self.kind == "memory":
+            for tell in changed:
+                tell(self._by, action, note)
+        return note
 
     def written(self) -> str:
         return "\n".join(f"{one.id}. ({one.scope}) {one.text}" for one in self.all())

@@ -17,7 +17,7 @@ EVERYWHERE = Decision("needs_approval", "changes what the agent remembers in eve
 def _memory(step: Step) -> Notes:
     if step.thread.profile.get("isolated"):
         raise Refused("tool set", "This session has no memory.")
-    return Notes(step.workspace, "memory")
+    return Notes(step.workspace, "memory", step.thread)
 
 
 def _intent(title: str, text: str, everywhere: bool) -> Intent:
