@@ -14,7 +14,10 @@ LAYERS = {
         "the tool set",
         "The mode, role or workflow phase does not have this tool. /mode shows and changes it.",
     ),
-    "hook": ("a hook", "One of your hooks refused it. /hooks lists them."),
+    "tool": ("the tool itself", "It refused, and told the model why."),
+    "mode": ("a read-only mode or role", "Shift+Tab or /mode changes the mode. Then ask again."),
+    "secrets": ("the masking of secrets", "The model sees only a mask. Give it a variable's name, or run it yourself."),
+    "hooks": ("a hook", "One of your hooks refused it. /hooks lists them."),
     "policy": ("the policy", "/policy shows the rules, and `laintas policy check 'CMD'` explains one command."),
     "approval": ("approval", "Ask again and approve it, or run it yourself."),
     "checkpoint": ("the checkpoint", "Free some disk space, then ask again."),
@@ -25,6 +28,8 @@ LAYERS = {
         "Check what it did, with /diff. /continue goes on, and runs nothing again unasked.",
     ),
 }
+CONFINED = "[This ran in the sandbox: "
+"""The sandbox adds this to output that shows its signs."""
 RAN = ("nothing: it ran, and failed by itself", "The output tells the cause. Mend it, or ask the agent to.")
 UNANSWERED = {
     "headless": "Nobody was there to ask. Run it in a window, or pass --auto-approve for an ordinary request.",
@@ -47,7 +52,9 @@ def explain(events: list[Event]) -> View:
 
 def _explained(turn: list[Event], failed: Result) -> list[View]:
     layer, name = failed.get("stopped_by", ""), failed["call"]
-    who, advice = LAYERS.get(layer.removesuffix("s") if layer == "hooks" else layer, (layer, RAN[1])) if layer else RAN
+    who, advice = LAYERS.get(layer, (layer, RAN[1])) if layer else RAN
+    if not layer and CONFINED in failed["text"]:
+        who, advice = "the sandbox, by the look of its output", LAYERS["sandbox"][1]
     calls = (call for one in turn if one["type"] == "reply" for call in one["calls"] if call["id"] == name)
     started = any(one["type"] == "started" and one["call"] == name for one in turn)
     rows = [

@@ -15,6 +15,7 @@ from laintas.core.commands.registry import Invocation
 from laintas.core.protocol.version import __version__
 from laintas.core.retrospect.exporting import as_markdown, fenced
 from laintas.core.retrospect.turns import turns_of
+from laintas.core.secrets.masks import Masks
 
 LIBRARIES = ("textual", "pyte", "httpx", "pydantic", "bashlex", "GitPython")
 PROGRAMS = ("bash", "zsh", "git", "bwrap", "tmux", "sudo")
@@ -22,15 +23,18 @@ LOG_BYTES = 20_000
 TURNS = 3
 
 
-def masked(call: Invocation, text: str) -> str:
-    return text
+def _masks(call: Invocation) -> Masks:
+    known = call.computer.service(Masks)
+    known.learn(call.client.env)
+    known.learn_project(call.workspace.root)
+    return known
 
 
 def shareable_settings(call: Invocation) -> tuple[dict[str, Any], list[str]]:
     """Those that the user has set, and the keys of the ones withheld."""
-    values = call.computer.config.values
+    values, known = call.computer.config.values, _masks(call)
     written = {key: json.dumps({key: value}, ensure_ascii=False) for key, value in values.items()}
-    withheld = [key for key, text in written.items() if masked(call, text) != text]
+    withheld = [key for key, text in written.items() if known.mask(text) != text]
     return {key: value for key, value in values.items() if key not in withheld}, withheld
 
 
@@ -47,7 +51,7 @@ async def write(call: Invocation, thread: Thread) -> str:
     ]
     if events := [event for turn in turns_of(thread)[-TURNS:] for event in turn.events]:
         parts.append(as_markdown("The last turns", thread.id, events))
-    text = masked(call, "\n\n".join(filter(None, parts)))
+    text = _masks(call).mask("\n\n".join(filter(None, parts)))
     return text.replace(f"{Path.home()}/", "~/")
 
 
