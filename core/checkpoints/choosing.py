@@ -4,6 +4,7 @@ from laintas.core.agent.opening import is_stand_in
 from laintas.core.checkpoints.journal import Checkpoint
 from laintas.core.checkpoints.recording import keeper_of, recovered
 from laintas.core.commands.registry import Invocation
+from laintas.core.retrospect.turns import shortened
 
 
 async def in_reach(call: Invocation) -> list[Checkpoint]:
@@ -30,6 +31,5 @@ def title(call: Invocation, checkpoints: list[Checkpoint]) -> str:
     """A turn by the words that asked for it."""
     first = checkpoints[-1]
     if request := call.computer.store.request_of(first.thread, first.turn):
-        words = " ".join(request[:400].split())
-        return f"the turn “{words[:59] + '…' if len(words) > 60 else words}”"
+        return f"the turn “{shortened(request)}”"
     return f"“{first.label}”"

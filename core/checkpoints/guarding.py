@@ -10,14 +10,18 @@ from laintas.core.agent.turn import Turn
 from laintas.core.checkpoints import omissions
 from laintas.core.checkpoints.entries import GIT
 from laintas.core.checkpoints.keeper import Keeper
-from laintas.core.checkpoints.recording import NoCheckpoint, keeper_of, recording, recovered
+from laintas.core.checkpoints.recording import UNCONFINED, NoCheckpoint, keeper_of, recording, recovered
 from laintas.core.checkpoints.settings import LARGEST_FILE
 from laintas.core.files.text import readable
+from laintas.core.gate.ruling import Ruling
 from laintas.core.gate.step import Refused, Step
+from laintas.core.safety import limits
 from laintas.policy.decision import Decision
+from laintas.policy.effects import FOUND
 
 # Tools that have only these change the product's own records, or act through calls that have their own checkpoints.
 NO_FILES = {"network", "mem.write", "task.write", "plan.write", "agent.write"}
+WAYS_OUT = ("folder", "network", "port", "socket")
 MOST_WALKED = 50_000
 MOST_WARNINGS = 5
 
@@ -41,7 +45,6 @@ class Guard:
         self._step = step
         self._keeper = keeper_of(step.thread)
         self._problem = ""
-        self.confined = False
 
     @property
     def _paths(self) -> list[Path] | None:
@@ -55,13 +58,21 @@ class Guard:
         if step.thread.profile.get("isolated"):
             return False
         if step.intent.command is not None:
-            return True
+            judgement = step.service(Ruling).judgement
+            return not (judgement and judgement.read_only)
         harmless = all(one in NO_FILES or one.endswith(".read") for one in step.spec.capabilities)
         return bool(self._paths) or not (step.spec.capabilities and harmless)
 
     @property
     def _deleted(self) -> list[Path]:
-        return list(self._step.intent.deletes)
+        judgement = self._step.service(Ruling).judgement
+        named = sorted(judgement.findings.deleted) if judgement else []
+        return [*self._step.intent.deletes, *(Path(one.partition(FOUND)[0]) for one in named)]
+
+    @property
+    def _stayed_inside(self) -> bool:
+        grants = limits.terms(self._step.thread).saved
+        return self._step.service(Ruling).confined and not any(map(grants.get, WAYS_OUT))
 
     async def caution(self) -> Decision | None:
         step = self._step
@@ -111,8 +122,8 @@ class Guard:
                 try:
                     yield
                 finally:
-                    if command is not None and not self.confined and not checkpoint.beyond:
-                        checkpoint.beyond = f"what `{checkpoint.label}` did outside the workspace, to files or services"
+                    if command is not None and not self._stayed_inside and not checkpoint.beyond:
+                        checkpoint.beyond = UNCONFINED
         except NoCheckpoint as failure:
             raise Refused("checkpoint", f"Not run. {failure} Make the call again, and the user is asked.") from failure
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from laintas.core.checkpoints import settings
-from laintas.core.checkpoints.journal import Journal
-from laintas.core.checkpoints.objects import Damaged, Objects
+from laintas.core.checkpoints.journal import Checkpoint, Journal
+from laintas.core.checkpoints.objects import Damaged, Objects, has_room
 from laintas.core.checkpoints.omissions import Limits
 from laintas.core.checkpoints.tracking import Tracker
 from laintas.core.protocol.errors import Failure
@@ -44,6 +44,8 @@ class Keeper:
         self.grown = False
         """Whether anything has been recorded since the last pruning."""
         self.recovery: asyncio.Task[None] | None = None
+        self.unfinished: list[tuple[Checkpoint, float]] = []
+        """Those whose work ended, at the time given, before they could be completed."""
         self._objects: Objects | None = None
         self._worker = ThreadPoolExecutor(1, "checkpoints")
         self._loop = asyncio.get_running_loop()
@@ -79,6 +81,9 @@ class Keeper:
             raise
         except OSError as error:
             raise Failure(f"{error.strerror} ({os.fsdecode(error.filename or self.folder)})") from error
+
+    def is_full(self) -> bool:
+        return not has_room(self.computer.home)
 
     def _start_afresh(self) -> None:
         for tracker in self.trackers.values():

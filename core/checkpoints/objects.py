@@ -27,6 +27,10 @@ class Damaged(Failure):
         super().__init__("The checkpoint is missing or damaged, so no file was touched.")
 
 
+def has_room(folder: Path, needed: int = 0) -> bool:
+    return shutil.disk_usage(folder).free >= LEAST_FREE + needed
+
+
 def _hashed(kind: bytes, content: bytes) -> bytes:
     digest = sha1(b"%s %d\0" % (kind, len(content)), usedforsecurity=False)
     digest.update(content)
@@ -76,7 +80,7 @@ class Objects:
         return False
 
     def check_room(self, needed: int = 0) -> None:
-        if shutil.disk_usage(self.folder).free < LEAST_FREE + needed:
+        if not has_room(self.folder, needed):
             raise Failure(f"the disk of {self.folder.parent} is full")
 
     def put(self, content: bytes, kind: bytes = b"blob") -> bytes:

@@ -8,7 +8,9 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from laintas.core.agent.thread import Thread
@@ -18,7 +20,10 @@ from laintas.core.checkpoints.keeper import HEARTBEAT, Keeper
 from laintas.core.checkpoints.tracking import Claim, Tracker
 from laintas.core.files.text import readable
 from laintas.core.protocol.errors import Failure
+from laintas.core.secrets.wiring import masks
 from laintas.core.server.computer import new_id
+
+UNCONFINED = "whatever it did outside the workspace"
 
 
 class NoCheckpoint(Failure):
@@ -50,7 +55,7 @@ async def recording(
     keeper, root, label = keeper_of(thread), root or thread.root, readable(label)
     turn = thread.turn.id if thread.turn and kind == "step" else new_id()
     checkpoint = Checkpoint(None, str(thread.workspace.root), str(root), thread.id, turn, kind, "", "", time.time())
-    checkpoint.label, checkpoint.open = " ".join(label[:400].split())[:200], True
+    checkpoint.label, checkpoint.open = " ".join(masks(thread.computer).mask(label[:4000]).split())[:200], True
     claim = claim or Claim(label.encode(), None if paths is None else _with_new_parents(paths))
     await recovered(keeper)
     keeper.busy += 1
@@ -66,7 +71,7 @@ async def recording(
         except Failure as failure:
             if required:
                 raise NoCheckpoint(f"No checkpoint can be taken: {str(failure).rstrip('.')}.") from failure
-            checkpoint.beyond = f"what `{checkpoint.label}` changed: no checkpoint could be taken ({failure})"
+            checkpoint.beyond = f"no checkpoint could be taken: {failure}"
         yield checkpoint
     finally:
         await asyncio.shield(thread.computer.spawn(_close(keeper, claim, checkpoint, required)))
@@ -96,15 +101,23 @@ async def _close(keeper: Keeper, claim: Claim, checkpoint: Checkpoint, required:
             tracker.close(claim)
             _conclude(tracker, checkpoint, claim.changes)
 
+    opened = replace(checkpoint)
     try:
         await keeper.run(Path(checkpoint.root), finish)
     except Failure as failure:
-        checkpoint.changes = ""
-        checkpoint.beyond = checkpoint.beyond or f"what `{checkpoint.label}` changed: it was not recorded ({failure})"
+        if checkpoint.id and keeper.is_full():
+            keeper.unfinished.append((opened, time.time()))
+            return
+        _give_up(checkpoint, failure)
     finally:
         keeper.busy -= 1
-    if checkpoint.id or not required:
-        _file(keeper, checkpoint)
+    if (checkpoint.id or not required) and not _file(keeper, checkpoint) and checkpoint.id:
+        keeper.unfinished.append((opened, time.time()))
+
+
+def _give_up(checkpoint: Checkpoint, failure: Failure) -> None:
+    checkpoint.changes = ""
+    checkpoint.beyond = f"its changes were not recorded: {failure}"
 
 
 def _conclude(tracker: Tracker, checkpoint: Checkpoint, changes: list[Change]) -> None:
@@ -121,13 +134,17 @@ def is_housekeeping(tracker: Tracker, change: Change) -> bool:
     return all(old.get(name) == new.get(name) for name in (b"HEAD", b"logs", b"refs"))
 
 
-def _file(keeper: Keeper, checkpoint: Checkpoint) -> None:
+def _file(keeper: Keeper, checkpoint: Checkpoint) -> bool:
+    """False on a full disk, where it stays open in the journal."""
     checkpoint.open = False
-    with suppress(Failure):  # On a full disk it stays open, and the next core completes it.
+    try:
         if checkpoint.kind != "step" or checkpoint.changes or checkpoint.beyond:
             keeper.journal.save(checkpoint)
         else:
             keeper.journal.remove([checkpoint])
+    except Failure:
+        return False
+    return True
 
 
 def root_tree(tracker: Tracker, sha: str) -> Entry:
@@ -136,31 +153,39 @@ def root_tree(tracker: Tracker, sha: str) -> Entry:
 
 
 async def recovered(keeper: Keeper) -> None:
-    """Wait until the checkpoints that a dead core left open are complete."""
-    keeper.recovery = keeper.recovery or keeper.computer.spawn(_recover(keeper))
+    """Complete the checkpoints that a dead core or a full disk left open, as far as there is room now."""
+    if keeper.recovery is None:
+        alive = _changed_at(os.fsencode(keeper.folder / "alive"))
+        for one in keeper.journal.unfinished():
+            one.beyond = one.beyond if one.changes else UNCONFINED
+            keeper.unfinished.append((one, max(alive, one.time) + 2 * HEARTBEAT))
+    if keeper.recovery is None or (keeper.recovery.done() and keeper.unfinished):
+        keeper.recovery = keeper.computer.spawn(_recover(keeper))
     await asyncio.shield(keeper.recovery)
 
 
 async def _recover(keeper: Keeper) -> None:
-    for checkpoint in keeper.journal.unfinished():
-
-        def complete(tracker: Tracker, checkpoint: Checkpoint = checkpoint) -> None:
-            if checkpoint.changes:
-                earlier = tracker.objects.changes(checkpoint.changes)
-                changes = tracker.since(
-                    {one.path: one.old for one in earlier}, {one.path: one.named for one in earlier}
-                )
-            else:
-                before = root_tree(tracker, checkpoint.sha)
-                changes = list(differences_inside(tracker.root, before, tracker.scan(), tracker.tree))
-            death = max(_changed_at(os.fsencode(keeper.folder / "alive")), checkpoint.time) + 2 * HEARTBEAT
-            _conclude(tracker, checkpoint, [one._replace(doubtful=_changed_at(one.path) > death) for one in changes])
-
+    while keeper.unfinished and not keeper.is_full():
+        opened, ended = keeper.unfinished[0]
+        checkpoint = replace(opened)
         try:
-            await keeper.run(Path(checkpoint.root), complete)
+            await keeper.run(Path(checkpoint.root), partial(_complete, checkpoint, ended))
         except Failure as failure:
-            checkpoint.changes, checkpoint.beyond = "", f"what `{checkpoint.label}` changed: {failure}"
-        _file(keeper, checkpoint)
+            _give_up(checkpoint, failure)
+        if not _file(keeper, checkpoint):
+            return
+        del keeper.unfinished[0]
+
+
+def _complete(checkpoint: Checkpoint, ended: float, tracker: Tracker) -> None:
+    """What has changed since the work `ended` may be someone else's doing."""
+    if checkpoint.changes:
+        earlier = tracker.objects.changes(checkpoint.changes)
+        changes = tracker.since({one.path: one.old for one in earlier}, {one.path: one.named for one in earlier})
+    else:
+        before = root_tree(tracker, checkpoint.sha)
+        changes = list(differences_inside(tracker.root, before, tracker.scan(), tracker.tree))
+    _conclude(tracker, checkpoint, [one._replace(doubtful=_changed_at(one.path) > ended) for one in changes])
 
 
 def _changed_at(path: bytes) -> float:

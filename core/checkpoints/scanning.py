@@ -114,7 +114,9 @@ class Scan:
             else:
                 found = self._look(where, old.folders.get(name) or Folder())
             if isinstance(found, Folder):
-                folders[name] = found
+                # The sandbox keeps an empty one there for as long as its commands run.
+                if found.names or found.inner or name != b".laintas":
+                    folders[name] = found
             elif found:
                 omitted[name] = found
         return folders, omitted

@@ -18,6 +18,7 @@ from laintas.core.files import privileged
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View
+from laintas.core.retrospect.turns import shortened
 
 MOST_TOLD = 100
 KEEP, REVERT, KEEP_ALL, REVERT_ALL = "keep", "revert", "keep all", "revert all"
@@ -164,8 +165,9 @@ class Undo:
 
     def _lost(self, plan: Plan) -> list[View]:
         rows = [[name_of(self._base, one), describing.why_lost(one, self._largest_file)] for one in plan.lost]
-        beyond = dict.fromkeys(one.beyond for one in reversed(self._checkpoints) if one.beyond and not self._whole)
-        return listing([*rows, *(["command", text] for text in beyond)], "Cannot be reversed", "warn")
+        steps = [] if self._whole else reversed(self._checkpoints)
+        beyond = dict.fromkeys((shortened(one.label, 40), one.beyond) for one in steps if one.beyond)
+        return listing([*rows, *map(list, beyond)], "Cannot be reversed", "warn")
 
     def _name(self, path: bytes) -> str:
         return name_of(self._base, Change(path, None, None))

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from laintas.core.server.computer import Computer
     from laintas.core.server.window import Window
     from laintas.core.server.workspace import Workspace
-    from laintas.core.terminal.launcher import Launch
     from laintas.policy.decision import Decision
 
 
@@ -62,15 +61,6 @@ def record_changes(step: Step) -> AbstractAsyncContextManager[None]:
     from laintas.core.checkpoints.guarding import Guard
 
     return step.service(Guard).around_run()
-
-
-async def note_confinement(launch: Launch) -> None:
-    from laintas.core.checkpoints.guarding import Guard
-
-    launch.step.service(Guard).confined = bool(launch.wrapper)
-
-
-seams.before_launch.add(note_confinement, order=99)
 
 
 @seams.turn_ended.add
