@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
+from laintas.core.gate.ruling import Ruling
 from laintas.core.terminal import named
 from laintas.core.terminal.terminal import Terminal
 
@@ -18,8 +19,10 @@ ASKING_TAKES = 0.1
 
 def claim(job: Job) -> None:
     """Record whose it is and how it is confined. Neither ever changes."""
-    terminal = job.terminal
-    terminal.made_by, terminal.confined = job.launch.step.thread.id, bool(job.launch.wrapper)
+    terminal, judgement = job.terminal, job.launch.step.service(Ruling).judgement
+    terminal.made_by = job.launch.step.thread.id
+    # A command that only reads is given a view of the whole machine, and typed input could make it do more.
+    terminal.confined = job.launch.confinement is not None and not (judgement and judgement.read_only)
     terminal.command = job.launch.command
 
 

@@ -118,6 +118,7 @@ def send(terminal: Terminal, typed: str) -> None:
     if terminal.pty.clogged:
         raise Failure(f"The program in {terminal.name} is not reading its input.", Exit.CONFLICT)
     terminal.entered_at, terminal.typist = scrollback.position(terminal.emulator.screen), None
+    terminal.half_typed = ""
     terminal.write(typed)
 
 

@@ -69,6 +69,8 @@ class Terminal:
         self.outputs = self.bells = 0
         self.entered_at = (0, 0)
         """Where the cursor was when text was last sent by a command or a tool."""
+        self.half_typed = ""
+        """What the agent has typed at a shell's prompt, and not yet entered."""
         self.clipboard = ""
         """What its program would like to copy."""
         self.watchers: set[Callable[[], None]] = set()

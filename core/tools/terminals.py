@@ -5,13 +5,12 @@ from pydantic import Field
 from laintas.core.gate.step import Intent, Outcome, Refused, Step
 from laintas.core.gate.tool import Tool, tool
 from laintas.core.protocol import views
-from laintas.core.terminal import jobs, launcher, named, reading
+from laintas.core.terminal import jobs, launcher, named, permission, reading
 from laintas.core.terminal.foreground import foreground
 from laintas.core.terminal.terminal import Terminal
 from laintas.policy.decision import Decision
 
 PLAIN_SHELL = "bash --norc"
-SHELLS = ("bash", "sh", "zsh", "dash")
 QUIET, PATIENCE = 0.3, 2
 SHOWN_LINES = 100
 
@@ -85,29 +84,25 @@ class Send(Tool):
         if terminal.pty.wants_password and typed != "\x03":
             raise Refused("policy", f"{self.name} waits for a password, which only the user types.", "password")
         where, shown = foreground(terminal), " ".join([self.text, *(f"<{key}>" for key in self.keys)]).strip()
-        own = terminal.confined and terminal.made_by == step.thread.id
-        if own or terminal.lent:
-            decision = Decision(
-                "allow", "types into its own sandboxed terminal" if own else "types into a lent terminal"
-            )
-        else:
-            whose = "another agent's terminal" if terminal.confined else "a terminal outside the sandbox"
-            decision = Decision("needs_approval", f"types into {whose}", always=True)
-        # What a sandboxed shell is given is a command like any other, and policy reads it as one.
-        command = self.text if own and where.program in SHELLS and self.text.strip() else None
+        decision, command = await permission.decide(step, terminal, where, typed)
+        notes = ["without Enter"] * bool(self.text and not self.enter)
+        notes += [f"/term lend {self.name} lets it type there unasked"] * (not terminal.confined and not terminal.lent)
         return Intent(
             f"Type into {self.name}: {where}",
             f"{self.name}: {shown}",
             command=command,
             view=None if command else views.code(shown or "<enter>", "text"),
-            notes=() if self.enter or not self.text else ("without Enter",),
+            notes=tuple(notes),
             fingerprint=terminal.id,
             decision=decision,
         )
 
     async def run(self, step: Step) -> Outcome:
         terminal = _find(step, self.name)
-        named.send(terminal, named.keystrokes(terminal, self.text, self.keys, self.enter))
+        typed = named.keystrokes(terminal, self.text, self.keys, self.enter)
+        _, rest = permission.entered(terminal, foreground(terminal), typed)
+        named.send(terminal, typed)
+        terminal.half_typed = rest
         await reading.wait(terminal, None, QUIET, PATIENCE)
         return Outcome(_report(terminal, lines=SHOWN_LINES, first=terminal.entered_at[0]))
 

@@ -107,3 +107,47 @@ def test_a_command_that_outlasts_its_timeout_becomes_a_named_terminal(machine, m
     assert "goes on in terminal head" in results[0] and "finished" in results[2]
     assert "unlisted" not in model.told
     assert results[4].endswith("\n3000000\n[exit 0]") and len(results[4]) < 25_000
+
+
+@needs("bwrap")
+def test_a_shell_that_the_agent_opens_stays_confined_and_policy_reads_what_it_types(machine, model):
+    def send(text="", **more):
+        return call("terminal.send", name="work", text=text, **more)
+
+    def asked():
+        return [(event["card"].get("command"), event["card"]["always"]) for event in window.events("asked")]
+
+    machine.options["auto_approve"] = "commands"
+    machine.write("victim", "")
+    window = machine.window()
+    results = turn(
+        window,
+        model,
+        call("terminal.create", name="work"),
+        send("sh -c 'touch inside ../outside' ; echo $TERM-$((1+1))"),
+        call("terminal.wait", name="work", pattern="256color-2"),
+        send("sleep 600; echo slept"),
+        call("terminal.list"),
+        send(keys=["ctrl+c"]),
+        send("echo awake$((1+1))"),
+        call("terminal.wait", name="work", pattern="awake2"),
+    )
+    assert (machine.root / "inside").exists() and not (machine.home / "outside").exists()
+    assert "work: sleep on" in results[4] and "sandboxed" in results[4] and "the pattern matched" in results[7]
+    before = len(asked())
+    turn(window, model, send("r", enter=False), send("m victim"))
+    assert asked()[before:] == [("rm victim", True)], "a command typed in pieces is judged whole"
+    turn(window, model, send(keys=["up", "enter"]), send("sleep 600"), send("rm typed-ahead"))
+    assert asked()[before + 1 :] == [(None, True), (None, True)]
+    window.command("/terminate work")
+    assert not [one for one in machine.processes() if one.info["cmdline"][:1] == ["sleep"]]
+
+
+def test_a_lent_terminal_still_asks_for_what_is_always_asked(machine, model):
+    window = machine.window()
+    window.command("/term mine")
+    window.command("/term lend mine")
+    window.call("terminal.wait", name="mine", pattern=r"\$", quiet=None, timeout=30)
+    turn(window, model, *(call("terminal.send", name="mine", text=text) for text in ("touch made", "rm made")))
+    (card,) = (event["card"] for event in window.events("asked"))
+    assert card["always"] and "deletes" in card["reason"]
