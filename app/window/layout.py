@@ -48,6 +48,9 @@ class Layout(Screen[None], inherit_bindings=False):
         self.shares = {False: 0.55, True: 0.4}
         """Of the room that the terminals take, beside the thread and above it."""
         self._panels: list[Panel] = []
+        self._roomy = False
+        """A full-screen program has the keys, on a screen too narrow to show it beside the thread."""
+        self._zoomed_for_it = False
 
     def compose(self) -> ComposeResult:
         self.on_resize()
@@ -82,10 +85,23 @@ class Layout(Screen[None], inherit_bindings=False):
         self._body.set_class(self.stacked, "stacked")
         self.upright.display = not self.stacked and not self.terminals.zoomed
         self.divide(self.share)
+        self.make_room()
+
+    def make_room(self) -> None:
+        """Above the thread, a full-screen program would get a few rows: zoom in for as long as it has the keys."""
+        roomy = self.stacked and isinstance(self.focused, TerminalPane) and self.focused.full_screen
+        if roomy == self._roomy:
+            return
+        self._roomy = roomy
+        if roomy and not self.terminals.zoomed and not self.approvals.cards:
+            self.zoom(True)
+            self._zoomed_for_it = True
+        elif not roomy and self._zoomed_for_it:
+            self.zoom(False)
 
     def zoom(self, zoomed: bool) -> None:
         """Give the active pane the room of the other panes and the thread, or give it back."""
-        self.terminals.zoomed, self._side.display = zoomed, not zoomed
+        self.terminals.zoomed, self._side.display, self._zoomed_for_it = zoomed, not zoomed, False
         self.terminals.show(self.terminals.tabs)
         self.on_resize()
 

@@ -74,7 +74,8 @@ class Status:
         badges = self._badges("header")
         view.header.show([Chip(line, tone), Chip(" "), *badges, Chip(" ")] if badges else [], (), line, tone)
         if view.in_terminal:
-            hints = [("leave_terminal", "prompt box")]
+            hints = [] if view.terminals.pane.full_screen else self._terminal_hints()
+            hints += [("leave_terminal", "prompt box")]
         else:
             hints = [("flip_route", "flip route"), ("mode", "mode"), ("leave_terminal", "terminal")]
             hints += [("approvals", "approvals")] * bool(view.approvals.cards)
@@ -84,6 +85,11 @@ class Status:
             [Chip(f" {key(name)} {label} ", "muted", name) for name, label in hints],
         )
         self._draw_rule()
+
+    def _terminal_hints(self) -> list[tuple[str, str]]:
+        tab = self.view.terminals.current
+        busy = bool(tab and tab["name"] == "term0" and tab["busy"])
+        return [("split_down", "split"), ("find", "find"), ("zoom", "zoom"), *[("move_aside", "move aside")] * busy]
 
     def _draw_rule(self) -> None:
         line, tone = ("━", "accent") if self.view.screen.focused is self.view.prompt else ("─", "line")

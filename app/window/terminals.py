@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MOST_PANES = 6
 BELL_PAUSE = 0.2
+ROOM_FOR_A_SPLIT = 0.65
 
 
 class TerminalArea(Widget):
@@ -63,6 +64,9 @@ class TerminalArea(Widget):
                 self._rang = time.monotonic()
                 self.workbench.write_raw("\a")
             slot.pane.draw(frame)
+            if "modes" in frame:
+                self.workbench.view.make_room()
+                self.workbench.status.draw()
             if "title" in frame or "behind" in frame:
                 self._draw_bars()
             if len(frame["rows"]) > 1:
@@ -150,7 +154,10 @@ class TerminalArea(Widget):
         chosen, focused = hidden[0] if hidden else await self.open_terminal(), self.pane.has_focus
         self.set_class(across, "across")
         await self._add(chosen)
-        self.workbench.view.zoom(False)
+        view = self.workbench.view
+        view.zoom(False)
+        if view.stacked and not across:
+            view.divide(max(view.share, ROOM_FOR_A_SPLIT))
         if focused or not hidden:
             self.screen.set_focus(self.pane)
 

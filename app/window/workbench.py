@@ -98,6 +98,7 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
 
     def _focus_moved(self) -> None:
         self.view.terminals.follow_focus(self.view.focused)
+        self.view.make_room()
         self.status.draw()
 
     def remember_layout(self) -> None:
@@ -182,7 +183,8 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
         self.view.transcript.load(news["events"])
 
     def _add_event(self, event: Event) -> None:
-        if self.view.terminals.zoomed and event["type"] in ("message", "shown"):
+        engrossed = self.view.in_terminal and self.view.terminals.pane.full_screen
+        if self.view.terminals.zoomed and event["type"] in ("message", "shown") and not engrossed:
             self.view.zoom(False)
         self.view.transcript.add(event)
 

@@ -103,3 +103,11 @@ def test_a_terminal_pops_out_into_a_tmux_window(machine):
     screen.control("kill-window")
     screen.wait("term0").wait("30 130").enter("less page").wait_gone("term0").wait("a page").type("q")
     until(lambda: screen.fact("pane_dead") == "1")
+
+
+@needs("less")
+def test_a_narrow_window_gives_a_full_screen_program_all_its_room_while_it_has_the_keys(machine):
+    machine.write("long", "".join(f"row {number}\n" for number in range(100)))
+    screen = machine.tmux(size=(80, 24)).wait("~/shop $").enter("less long").wait("row 18").wait("zoomed")
+    screen.keys(LEAVE).wait_gone("zoomed").wait("main ·").keys(LEAVE).wait("row 18")
+    screen.type("q").wait_gone("zoomed").wait("main ·").wait("less long")
