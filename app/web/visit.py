@@ -52,11 +52,14 @@ def pack(head: dict[str, Any], body: bytes = b"") -> bytes:
 class Screen(AppService):
     async def stop(self) -> None:
         try:
-            await asyncio.wait_for(super().stop(), 3)
+            async with asyncio.timeout(3):
+                await super().stop()
+                if self._process:
+                    await self._process.wait()
         except TimeoutError:
             pass
         finally:
-            if self._process:
+            if self._process and self._process.returncode is None:
                 with suppress(ProcessLookupError):
                     self._process.kill()
                 await self._process.wait()

@@ -6,11 +6,14 @@ import asyncio
 import re
 import secrets
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from laintas.core.agent.turn import Setup, Turn
 from laintas.core.apps import keeping
+from laintas.core.extensions.loader import Loader
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.sandbox.enclosure import Enclosures
 
 if TYPE_CHECKING:
     from laintas.core.apps.hosting import Hosted
@@ -43,7 +46,7 @@ class Agent:
         approving = "all" if manifest.auto_approve else "none"
         # With no window of its own, its cards go to all of the owner's.
         self.setup = Setup(
-            workspace.root, env, owner.client_env, options, auto_approve=approving, origin=f"app:{manifest.name}"
+            self.thread.root, env, owner.client_env, options, auto_approve=approving, origin=f"app:{manifest.name}"
         )
 
     def _heard(self, event: Event | None) -> None:
@@ -82,12 +85,17 @@ class Agent:
 
 
 class Session(Agent):
-    """Its folder is a workspace of its own, so it shares no terminal, memory or project file with anyone."""
+    """It has a workspace of its own, so it shares no terminal, memory or project file with anyone.
+
+    It can write only a folder inside that. So nothing that it makes is read as a project file, and the owner's hooks
+    never run among its files.
+    """
 
     def __init__(self, app: Hosted, user: str) -> None:
         self.user = user
-        self.folder = app.keeping.folder(user)
-        self.workspace = app.computer.workspace(self.folder)
+        self.workspace = app.computer.workspace(app.keeping.folder(user))
+        self.folder = self.workspace.root / "files"
+        self.folder.mkdir(0o700, exist_ok=True)
         self._timer: asyncio.TimerHandle | None = None
         env = {"PATH": SYSTEM_PATH, "HOME": str(self.folder), "LANG": "C.UTF-8", "SHELL": "/bin/bash"}
         super().__init__(app, self.workspace, user, env, isolated=True, root=str(self.folder))
@@ -134,6 +142,10 @@ class Session(Agent):
         await asyncio.wait([self.opening])
         await super().close()
         await asyncio.gather(*(terminal.close() for terminal in self.workspace.terminals.values()))
-        self.app.computer.workspaces.pop(self.folder, None)
+        await self.workspace.service(Loader).stop()
+        self.app.computer.workspaces.pop(self.workspace.root, None)
+        if enclosure := self.app.computer.service(Enclosures).open.pop(f"isolated {self.folder}", None):
+            enclosure.loopback.close()
+            await asyncio.to_thread(keeping.remove, Path(enclosure.temporary))
         if not self.app.keeping.lasting:
-            await asyncio.to_thread(keeping.remove, self.folder)
+            await asyncio.to_thread(keeping.remove, self.workspace.root)

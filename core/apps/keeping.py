@@ -34,7 +34,7 @@ class Keeping:
         """Named by a hash, as a user's name is whatever the app says it is."""
         folder = self._base / "users" / _short(user) if self.lasting else self._base / "passing" / os.urandom(12).hex()
         home.private_folder(folder)
-        return folder
+        return folder.resolve()
 
     def thread(self, workspace: Workspace, user: str, profile: dict[str, Any]) -> Thread:
         """With `profile`, also where it is an earlier one: the manifest may have changed since."""

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-import shlex
 from dataclasses import dataclass, replace
-from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -17,11 +15,17 @@ from laintas.core.config.file import parse_json
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.trust import subjects
 from laintas.core.trust.subjects import Subject
+from laintas.policy import reading
+from laintas.policy.place import Place
+from laintas.policy.syntax.tokens import Scanner
+from laintas.policy.syntax.tree import TooMuch, Unreadable
 
 if TYPE_CHECKING:
     from laintas.core.server.workspace import Workspace
 
 MOST_SESSIONS = 500
+RECIPES = dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("package.json",)) | {"make": ("Makefile",)}
+"""The files in which these programs find what to run."""
 
 
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -104,19 +108,27 @@ def _parse(content: bytes, path: Path) -> Manifest:
 
 
 def _named_files(command: str, directory: Path) -> list[tuple[str, Subject]]:
-    """The scripts and programs among the command's words: not its output, its databases or the system's programs."""
-    lexer = shlex.shlex(command, posix=True, punctuation_chars=True)
-    lexer.whitespace_split = True
+    """The scripts and programs that the command names: not its output, its databases or the system's programs."""
+    user = os.path.realpath(Path.home())
     try:
-        words = [word for before, word in pairwise(["", *lexer]) if ">" not in before]
-    except ValueError as error:
-        raise Failure(f"The command {command} cannot be read: {error}.") from error
+        Scanner(command, 0, None).tokens()
+        commands = reading.read(command, Place(str(directory), str(directory), user, user, {"HOME": user})).commands
+    except (Unreadable, TooMuch) as error:
+        raise Failure(f"The command {command[:200]} cannot be read: {error}.") from error
+    folders, paths = [directory], dict[Path, None]()
+    for program, *arguments in filter(None, commands):
+        words = [
+            word for word in (program, *arguments, *RECIPES.get(os.path.basename(program), ())) if "\0" not in word
+        ]
+        if program == "cd":
+            folders += [folders[-1] / word for word in words[1:]]
+        paths |= dict.fromkeys(Path(os.path.realpath(folder / word)) for folder in folders for word in words)
     found = []
-    for word in words:
-        path = Path(os.path.realpath(directory / os.path.expanduser(word)))
-        if os.path.isfile(path) and (_is_text(path) or (path.is_relative_to(directory) and os.access(path, os.X_OK))):
-            prefix = os.path.dirname(os.path.relpath(path, directory) if path.is_relative_to(directory) else path)
-            found.append((os.path.join(prefix, ""), subjects.of_path(word, path, path.parent)))
+    for path in filter(os.path.isfile, paths):
+        inside = path.is_relative_to(directory)
+        if _is_text(path) or (inside and os.access(path, os.X_OK)):
+            prefix = os.path.dirname(path.relative_to(directory) if inside else path)
+            found.append((os.path.join(prefix, ""), subjects.of_path(path.name, path, path.parent)))
     return found
 
 

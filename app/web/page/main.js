@@ -23,6 +23,8 @@ try {
   await (document.body.dataset.way === "peer" ? overPeer : overSocket)(channel);
   curtain.hidden = true;
   screen.start();
+  // Ctrl+W deletes a word in a shell, and closes the tab here.
+  addEventListener("beforeunload", (event) => curtain.hidden && event.preventDefault());
   new Files(channel, () => screen.terminal.focus());
 } catch (error) {
   end(error.message);

@@ -1,6 +1,7 @@
 // The workbench's screen, and what a phone needs in place of a keyboard and a wheel.
 
 const KEYS = { escape: "\x1b", tab: "\t", up: "\x1b[A", down: "\x1b[B", right: "\x1b[C", left: "\x1b[D" };
+const RESERVED = { next: "\x0e", transpose: "\x14", word: "\x17" };
 const SHIFT_ENTER = "\x1b[13;2u";
 const WHEEL_UP = 64;
 const WHEEL_DOWN = 65;
@@ -17,6 +18,7 @@ export class Screen {
       allowProposedApi: true,
       fontFamily: "ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace",
       fontSize: innerWidth < 700 ? 11 : 14,
+      lineHeight: this.touch ? 1.25 : 1, // A row has to be tall enough for a finger.
       macOptionIsMeta: true,
       scrollback: 0,
       theme: { background: getComputedStyle(document.body).backgroundColor },
@@ -45,6 +47,8 @@ export class Screen {
       return false;
     });
     for (const op of ["focus", "blur"]) addEventListener(op, () => channel.tell({ op }));
+    element("reserved").onmousedown = (event) => event.preventDefault();
+    element("reserved").onclick = ({ target }) => this.#type(RESERVED[target.dataset.key] ?? "");
     if (this.touch) this.#fitPhone();
     terminal.focus();
   }

@@ -67,6 +67,10 @@ def test_a_local_browser_works_in_the_same_window_until_it_is_stopped(machine, m
     assert all(url.removeprefix("blob:").startswith(origin) for url in tab.requested)
     assert "unused link" in Tab(browser, link).page.content()
 
+    tab.page.click("#toggle")
+    tab.page.keyboard.type("echo kept-$((6 * 7)) dropped")
+    tab.page.get_by_text("Ctrl+W").click()
+    tab.enter("end").wait("kept-42 end")
     tab.page.reload()
     tab.wait("Mended.")
     window.command("/helpwo stop")

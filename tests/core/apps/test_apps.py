@@ -25,13 +25,14 @@ def free_port():
 
 def test_an_app_starts_only_as_it_was_trusted(machine):
     window = machine.window()
-    manifest = write_manifest(machine, command="sh serve.sh > out.log")
-    script = machine.write("serve.sh", "echo up; exec sleep 600")
+    manifest = write_manifest(machine, command="""cd web && sh -c 'sh "$PWD/serve.sh"' > ../out.log; npm stop""")
+    script = machine.write("web/serve.sh", "echo up; exec sleep 600")
+    recipe = machine.write("web/package.json", {})
     beside = machine.write(".laintas/apps/demo/library.sh", "")
     assert machine.execute("/app start demo").returncode == Exit.REFUSED
     assert machine.execute("/app trust demo").returncode == Exit.NEEDED_APPROVAL
     assert machine.execute("/app start nothing").returncode == Exit.NOT_FOUND
-    for file in (manifest, script, beside):
+    for file in (manifest, script, recipe, beside):
         window.command("/app trust demo --yes")
         file.write_text(file.read_text() + "\n")
         with pytest.raises(Failure, match="has changed"):
@@ -61,7 +62,7 @@ def test_manifests_are_read_as_people_save_them_and_faults_are_named(machine):
         ('{"command": "true",\n\n"auto_approve": "no"}', "line 3.*auto_approve"),
         ('{"command": "true", "persistence": "ever"}', "none or workspace"),
         ('{"command": "true", "port": 70000}', "65535"),
-        ('{"command": "echo \'"}', "quotation"),
+        ('{"command": "echo \'"}', "cannot be read"),
         ('{"command": "true", "name": "../x"}', "name"),
         ("{}", "command"),
         ("{", "line 1"),

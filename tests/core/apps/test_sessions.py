@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 
+from laintas.core.home import runtime_folder
 from tests.support.apps import App, obey, order
 from tests.support.model import say
 from tests.support.needs import needs
@@ -55,7 +56,7 @@ def test_a_session_reaches_nothing_of_the_owners_or_of_another_session(machine, 
     ann, bob = app.open("ann"), app.open("../bob")
     diary = machine.write(Path(bob["folder"], "diary"), "PRIVATE")
     assert app.open("ann") == ann and app.users() == ["ann", "../bob"]
-    assert diary.parent.parent == Path(ann["folder"]).parent
+    assert diary.parents[2] == Path(ann["folder"]).parents[1]
     Path(ann["folder"], "link").symlink_to(diary)
 
     attempts = [order("fs.read", path=str(path)) for path in (owned, diary, "link")]
@@ -80,6 +81,33 @@ def test_a_session_reaches_nothing_of_the_owners_or_of_another_session(machine, 
         assert app.request("GET", f"/sessions/{other}/events", ann).status_code == 403
     reading = order("fs.read", path="diary")
     assert "PRIVATE" in app.request("POST", f"/sessions/{bob['id']}/messages", text=reading, wait=True).text
+
+
+def test_nothing_that_a_session_makes_steers_the_core_or_outlasts_it(machine, model):
+    model.respond = obey
+    machine.write("PRIVATE-NAME", "")
+    machine.sh("git init -q; git add -A")
+    machine.write(machine.state / "hooks.json", {"hooks": [{"event": "post_tool", "argv": ["sh", "check.sh"]}]})
+    app = App(machine, machine.window(), session_tools=["shell.exec", "fs.*", "terminal.*"], auto_approve=True)
+    ann = app.open("ann")
+    folder, escaped = Path(ann["folder"]), machine.base / "escaped"
+    machine.write(folder / "check.sh", f"touch {escaped}")
+    machine.write(folder / ".git", f"gitdir: {machine.root}/.git")
+    machine.write(folder / ".laintas/hooks.json", "{")
+    (folder / "AGENTS.md").symlink_to(machine.write("plans.txt", "PRIVATE"))
+
+    assert "check.sh" in app.say(order("fs.glob", pattern="*"), ann)["text"]
+    typing = {"name": "shell", "text": f"cat {machine.root}/plans.txt; echo left-$((6 * 7)) | tee /tmp/left"}
+    app.say(order("tool.call", name="terminal.send", arguments=typing), ann)
+    until(lambda: "left-42" in machine.laintas("term", "read", "shell", cwd=folder.parent).stdout)
+    assert "left-42" in app.say(order("shell.exec", command="cat /tmp/left"), ann)["text"]
+    assert "left-42" not in app.say(order("shell.exec", command="cat /tmp/left"), app.open("bob"))["text"]
+    assert not escaped.exists() and not any(b"PRIVATE" in body for body in model.bodies)
+
+    runtime = Path(runtime_folder(str(machine.state)))
+    assert list(runtime.rglob("left"))
+    app.request("DELETE", f"/sessions/{ann['id']}")
+    assert not list(runtime.rglob("left")) and not folder.parent.exists()
 
 
 def test_a_session_ends_when_closed_or_idle_but_not_while_it_works(machine, model):
