@@ -36,8 +36,10 @@ class Local:
         return f"http://127.0.0.1:{self.port}/?token={self._passes.new_link()}"
 
     async def stop(self) -> None:
+        self._passes = Passes()
         for visit in self._visits:
             visit.cancel()
+        # Before the clean-up, which stops reading, and so would never hear a browser agree to close.
         await asyncio.gather(*self._visits, return_exceptions=True)
         await self._runner.cleanup()
 
@@ -69,9 +71,14 @@ class Local:
                 if message.type is WSMsgType.BINARY:
                     yield message.data
 
-        visit = asyncio.create_task(Visit(self._offered, socket.send_bytes).run(messages()))
+        async def stay() -> None:
+            try:
+                await Visit(self._offered, socket.send_bytes).run(messages())
+            finally:
+                await socket.close()
+
+        visit = asyncio.create_task(stay())
         self._visits.add(visit)
         visit.add_done_callback(self._visits.discard)
         await asyncio.wait([visit])
-        await socket.close()
         return socket

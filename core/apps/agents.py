@@ -114,6 +114,8 @@ class Session(Agent):
         await turn.ended()
         problem = "" if turn.status == "done" else turn.answer or turn.reason or turn.status
         self.app.keeping.forget(opener.id)
+        if terminal := self.terminal:
+            terminal.made_by = self.thread.id  # So that its agent types there unasked.
         return problem
 
     @property

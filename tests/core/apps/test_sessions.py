@@ -87,7 +87,9 @@ def test_nothing_that_a_session_makes_steers_the_core_or_outlasts_it(machine, mo
     model.respond = obey
     machine.write("PRIVATE-NAME", "")
     machine.sh("git init -q; git add -A")
-    machine.write(machine.state / "hooks.json", {"hooks": [{"event": "post_tool", "argv": ["sh", "check.sh"]}]})
+    hooked = machine.base / "hooked"
+    hook = {"type": "post_tool", "argv": ["sh", "-c", f"touch {hooked}; sh check.sh"]}
+    machine.write(machine.state / "hooks.json", {"hooks": [hook]})
     app = App(machine, machine.window(), session_tools=["shell.exec", "fs.*", "terminal.*"], auto_approve=True)
     ann = app.open("ann")
     folder, escaped = Path(ann["folder"]), machine.base / "escaped"
@@ -102,6 +104,7 @@ def test_nothing_that_a_session_makes_steers_the_core_or_outlasts_it(machine, mo
     until(lambda: "left-42" in machine.laintas("term", "read", "shell", cwd=folder.parent).stdout)
     assert "left-42" in app.say(order("shell.exec", command="cat /tmp/left"), ann)["text"]
     assert "left-42" not in app.say(order("shell.exec", command="cat /tmp/left"), app.open("bob"))["text"]
+    assert hooked.exists()
     assert not escaped.exists() and not any(b"PRIVATE" in body for body in model.bodies)
 
     runtime = Path(runtime_folder(str(machine.state)))
@@ -133,7 +136,8 @@ def test_what_a_killed_core_left_is_swept_and_what_should_last_is_not(machine):
     window.command("/app stop demo")
     passing = App(machine, window).open("ann")
     psutil.Process(machine.core_pid).kill()
-    until(lambda: psutil.Process(machine.core_pid).status() == psutil.STATUS_ZOMBIE)
+    core = psutil.Process(machine.core_pid)
+    until(lambda: core.status() == psutil.STATUS_ZOMBIE and core.num_threads() == 1)
 
     again = App(machine, machine.window(), persistence="workspace").open("ann")
     assert not Path(passing["folder"]).exists() and passing["id"] not in stored_threads(machine)
