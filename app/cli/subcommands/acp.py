@@ -1,0 +1,21 @@
+"""Serve the agent to an editor, over the Agent Client Protocol on standard input and output."""
+
+import argparse
+
+from laintas.app import link
+from laintas.app.cli.arguments import add_run_options, options
+from laintas.core.protocol.errors import Exit
+
+
+def main(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser("laintas acp", description=__doc__)
+    add_run_options(parser)
+    chosen = options(parser.parse_args(argv))
+    link.require_user("serve an editor")
+    link.Dialer("/", chosen)  # The core starts while the SDK loads.
+    import asyncio
+
+    from laintas.app.acp.agent import serve
+
+    asyncio.run(serve(chosen))
+    return Exit.DONE

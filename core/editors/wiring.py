@@ -1,0 +1,31 @@
+"""Telling an editor what its turns, and the agents that they start, are about to do."""
+
+from laintas.core import seams
+from laintas.core.agent.thread import Thread
+from laintas.core.gate import stages
+from laintas.core.gate.step import Step
+from laintas.core.protocol.events import Event
+from laintas.core.server.client import Client
+
+
+def _editor(thread: Thread) -> Client | None:
+    """A turn has the very options of the client that it is for, and so have the turns that it causes."""
+    if thread.turn is None or "attended" not in (options := thread.turn.setup.options):
+        return None
+    return next((client for client in thread.computer.clients if client.options is options), None)
+
+
+async def tell_paths(step: Step) -> None:
+    """An event names a file as the agent sees it from its directory, and an editor needs the whole path."""
+    if client := _editor(step.thread):
+        paths = [str(path) for path in (*step.intent.writes, *step.intent.deletes, *step.intent.reads)]
+        client.notify("editor.paths", {"thread": step.thread.id, "call": step.call["id"], "paths": paths})
+
+
+stages.hooks.add(tell_paths, order=90)
+
+
+@seams.logged.add
+def pass_cards_on(thread: Thread, event: Event) -> None:
+    if event["type"] in ("asked", "answered") and (client := _editor(thread)):
+        client.notify("editor.approval", event)

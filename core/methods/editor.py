@@ -1,0 +1,140 @@
+"""A thread as an editor's session."""
+
+import asyncio
+import re
+from pathlib import Path
+from typing import Any, TypedDict
+
+import msgspec
+
+from laintas.core.agent import attachments
+from laintas.core.agent.opening import open_for_window
+from laintas.core.agent.thread import Thread
+from laintas.core.agent.turn import Setup
+from laintas.core.extensions.loader import Loader
+from laintas.core.mcp import config
+from laintas.core.mcp.servers import Servers
+from laintas.core.methods import command
+from laintas.core.methods.thread import open_ as follow
+from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.protocol.events import Attachment
+from laintas.core.safety import limits
+from laintas.core.safety.modes import Modes
+from laintas.core.server.client import Client
+from laintas.core.server.rpc import method
+from laintas.core.skills.prompts import Prompts
+
+MOST_LISTED = 200
+
+
+class Opened(TypedDict):
+    thread: str
+    head: int
+
+
+class ModeState(TypedDict):
+    current: str
+    available: dict[str, str]
+    """Descriptions by name."""
+
+
+class Given(msgspec.Struct):
+    """What came with a prompt: a file to read, a text, or an image."""
+
+    name: str
+    path: str = ""
+    text: str = ""
+    image: bytes = b""
+
+
+@method("editor.open")
+async def open_(client: Client, *, resume: str, servers: dict[str, dict[str, Any]]) -> Opened:
+    """As `thread.open`. The workspace has the editor's MCP servers, and turns go on, only while it is connected."""
+    try:
+        lent = [
+            config.entry(re.sub(r"[^\w-]+", "-", name, flags=re.ASCII)[:64], "editor", "the editor", given)
+            for name, given in servers.items()
+        ]
+    except ValueError as error:
+        raise Failure(f"An MCP server of the editor cannot be used: {error}.", Exit.USAGE) from error
+    thread, known = open_for_window(client.workspace, resume), client.workspace.service(Servers)
+    _modes(client, thread)
+    if not resume:
+        thread.save()
+    await follow(client, resume=thread.id)
+    client.options["attended"] = "yes"
+    known.lent += lent
+
+    def leave() -> None:
+        client.computer.spawn(_stop(client))
+        for entry in lent:
+            known.lent.remove(entry)
+        if lent:
+            client.computer.spawn(known.refresh())
+
+    client.cleanups["editor"] = leave
+    return {"thread": thread.id, "head": thread.head}
+
+
+@method("editor.mode")
+async def mode(client: Client, *, thread: str, name: str = "") -> ModeState:
+    """With a name, switch this session alone to that mode."""
+    target = client.computer.thread(thread)
+    if name:
+        target.profile["mode"] = client.options["mode"] = target.workspace.service(Modes).named(name).name
+        target.save()
+    return _modes(client, target)
+
+
+def _modes(client: Client, thread: Thread) -> ModeState:
+    available = {name: one.description for name, one in thread.workspace.service(Modes).all.items()}
+    return {"current": limits.mode(thread, client.options).name, "available": available}
+
+
+@method("editor.commands")
+async def commands(client: Client) -> list[command.Listed]:
+    """The user's own included, which a window loads when it opens."""
+    await client.workspace.service(Loader).refresh()
+    await client.workspace.service(Prompts).refresh()
+    return await command.list_(client)
+
+
+@method("editor.send")
+async def send(client: Client, *, thread: str, text: str, given: list[Given]) -> str:
+    """Start a turn whose requests wait for the editor, and return its id."""
+    target = client.computer.thread(thread)
+    attached = await attachments.mentioned(text, target.root, target)
+    for one in given:
+        attached += await _attached(one, target)
+    setup = Setup(target.root, client.env, client.env, client.options)
+    return target.send({"type": "message", "text": text, "attachments": attached}, setup).id
+
+
+async def _attached(given: Given, thread: Thread) -> list[Attachment]:
+    if given.path:
+        return await attachments.mentioned(f'@"{given.path}"', Path("/"), thread)
+    if not given.image:
+        return [{"name": given.name, "text": attachments.piped(given.text, thread)["text"]}]
+    kind = next((kind for kind, start in attachments.IMAGES.items() if start.match(given.image)), None)
+    if kind is None or len(given.image) > attachments.LARGEST_IMAGE:
+        limit = attachments.LARGEST_IMAGE >> 20
+        raise Failure(f"{given.name} is not a PNG, JPEG, GIF or WebP image of at most {limit} MB.", Exit.USAGE)
+    return [{"name": given.name, "media_type": kind, "blob": thread.computer.blobs.put(given.image, "image")}]
+
+
+@method("editor.cancel")
+async def cancel(client: Client) -> None:
+    """Returns once all that this session has set going has ended."""
+    for name in [name for name in client.cleanups if name.startswith("extension ")]:
+        client.clean_up(name)
+    await _stop(client)
+
+
+async def _stop(client: Client) -> None:
+    await asyncio.gather(*(turn.abort() for turn in client.computer.turns if turn.setup.options is client.options))
+
+
+@method("editor.sessions")
+async def sessions(client: Client) -> list[tuple[str, str, float]]:
+    """Ids, titles and times, the latest first."""
+    return client.computer.store.recent_threads(str(client.workspace.root), MOST_LISTED)
