@@ -11,7 +11,7 @@ from laintas.core.protocol.errors import Exit, Failure
 
 def prompt(blocks: list[Any]) -> tuple[str, list[dict[str, str]]]:
     """Its text, and what is attached to it. A mention stays in the text, where the user put it."""
-    words, attached = [], []
+    words, attached = list[str](), list[dict[str, str]]()
     for block in blocks:
         if isinstance(block, schema.TextContentBlock):
             words.append(block.text)

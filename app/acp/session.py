@@ -46,6 +46,7 @@ class Session:
                 "thread.event": self._heard,
                 "editor.approval": self._heard_approval,
                 "editor.paths": self._heard_paths,
+                "editor.tasks": lambda tasks: self._outbox.put_nowait(updates.checklist(tasks)),
             }
             reading = await self._core.connect()
             try:
@@ -96,6 +97,8 @@ class Session:
             try:
                 await self.connect()
                 reason = await self._finish(await self._start(text, given))
+                while turn := await self._following():
+                    reason = await self._finish(turn)
                 await self.modes()
             except Failure:
                 if not self._cancelled:
@@ -107,7 +110,7 @@ class Session:
     async def cancel(self) -> None:
         self._cancelled = True
         with suppress(link.Disconnected):
-            await self._core.call_now("editor.cancel")
+            await self._core.call_now("editor.cancel", thread=self._thread)
 
     async def _start(self, text: str, given: list[dict[str, str]]) -> str:
         """The turn to wait for, if there is one."""
@@ -136,6 +139,7 @@ class Session:
             self._news.clear()
             await self._news.wait()
         status, reason = self._ended[turn]["status"], self._ended[turn]["reason"]
+        self._ended.clear()
         if status == "failed":
             raise Failure(reason, Exit.TURN_FAILED)
         if status == "cancelled":
@@ -143,6 +147,12 @@ class Session:
         if reason:
             self._outbox.put_nowait(updates.aside(reason))
         return STOPS.get(self._stop, "max_turn_requests" if status == "paused" else "end_turn")
+
+    async def _following(self) -> str:
+        """An editor listens only during a prompt, so one lasts through a plan's approval and the work after it."""
+        if self._cancelled:
+            return ""
+        return await self._core.call_now("editor.settle", thread=self._thread) or next(reversed(self._ended), "")
 
     async def _offer_commands(self) -> None:
         with suppress(Failure):  # A prompt tells of a core that has gone.
@@ -164,6 +174,8 @@ class Session:
         elif event["type"] == "turn_ended":
             self._ended[event["turn"]] = event
             self._news.set()
+        elif not event["turn"]:
+            self._heard_approval(event)
 
     def _heard_paths(self, told: dict[str, Any]) -> None:
         self._translator.paths[told["thread"], told["call"]] = told["paths"]

@@ -27,6 +27,7 @@ KINDS: dict[str, Any] = {
     "task.*": "think",
     "*": "other",
 }
+PROGRESS: dict[str, Any] = {"todo": "pending", "doing": "in_progress", "done": "completed"}
 APPROVE, REJECT = "approve", "reject"
 
 
@@ -106,12 +107,12 @@ class Translator:
     def request(self, event: Asked) -> schema.ToolCallUpdate:
         """Editors differ in how much of the content they show, so the title holds the command or the file."""
         card, key = event["card"], (event["thread"], event.get("call", ""))
-        paths, notes = self.paths.get(key, []), [f"Asked because it {card['reason']}.", *card.get("notes", [])]
+        paths, notes = self.paths.get(key, []), [f"It {card['reason']}.", *card.get("notes", [])]
         shown = content.of_call(card["view"], paths[0] if len(paths) == 1 else None) if "view" in card else []
         if "command" in card:
             shown += content.of_call(views.code(card["command"], "bash"), None)
             notes.append(f"In {card['directory']}")
-        asker = "" if key in self._ids else f"{card['asker']}: "
+        asker = "" if key in self._ids or not key[1] else f"{card['asker']}: "
         return schema.ToolCallUpdate(
             tool_call_id=self._ids.get(key, card["id"]),
             title=asker + card.get("command", card["title"]),
@@ -124,11 +125,21 @@ class Translator:
         return [schema.ToolCallLocation(path=path) for path in self.paths.get(key, [])]
 
 
+def checklist(tasks: list[list[str]]) -> schema.AgentPlanUpdate:
+    entries = [schema.PlanEntry(content=title, priority="medium", status=PROGRESS[status]) for title, status in tasks]
+    return schema.AgentPlanUpdate(entries=entries)
+
+
 def options(card: Card) -> list[schema.PermissionOption]:
-    more = card.get("options", [])
+    more, lasting = card.get("options", []), not card["always"]
     return [
         schema.PermissionOption(option_id=APPROVE, name="Approve", kind="allow_once"),
-        *(schema.PermissionOption(option_id=one["id"], name=one["label"], kind="allow_always") for one in more),
+        *(
+            schema.PermissionOption(
+                option_id=one["id"], name=one["label"], kind="allow_always" if lasting else "allow_once"
+            )
+            for one in more
+        ),
         schema.PermissionOption(option_id=REJECT, name="Reject", kind="reject_once"),
     ]
 

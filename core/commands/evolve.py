@@ -14,11 +14,7 @@ from laintas.core.skills.index import BUNDLED, FILE
 
 ACTIONS = ("status", "approve", "disable", "rollback")
 SKILL = "write-extension"
-TASK = """\
-Write an extension for this project, with tests: {idea}
-
-Look at the project as far as the idea needs. Send the files with evolve.test until they pass, then call \
-evolve.install, which shows me the code. Write nothing in the project yourself."""
+TASK = "Write an extension for this project, with tests: {idea}"
 
 
 @command("evolve", f"[{'|'.join(ACTIONS)}] [name] | IDEA", group="Customise")

@@ -96,7 +96,8 @@ class Invocation:
         if client.window:
             return client.window.setup()
         approve = client.options.get("auto_approve", "none")
-        return Setup(self.thread.root, client.env, client.env, client.options, None, False, approve)
+        attended = "attended" in client.options  # An editor's session.
+        return Setup(self.thread.root, client.env, client.env, client.options, None, attended, approve)
 
     def misuse(self, problem: str = "") -> Failure:
         usage = f"Usage: /{self.name} {found.usage if (found := find(self.workspace, self.name)) else ''}"

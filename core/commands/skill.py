@@ -63,7 +63,7 @@ def _list(call: Invocation) -> View:
     code = {part.name: loader.status(part) for part in loader.parts if part.kind == "skill"}
     rows = [[one.name, one.origin, "broken", one.problem] for one in skills.broken]
     for name, one in sorted(skills.found.items()):
-        state, why = code.get(name, ("", ""))
+        state, why = code.get(name, ("ready", ""))
         about = one.description if len(one.description) < 200 else f"{one.description[:200]}…"
         rows.append([name, one.origin, "loaded" if name in loaded and not why else state, f"{about}\n{why}".strip()])
     loader.hush()

@@ -3,9 +3,10 @@
 from laintas.core import seams
 from laintas.core.agent.thread import Thread
 from laintas.core.gate import stages
-from laintas.core.gate.step import Step
+from laintas.core.gate.step import Outcome, Step
 from laintas.core.protocol.events import Event
 from laintas.core.server.client import Client
+from laintas.core.tasks.tasklist import TaskList
 
 
 def _editor(thread: Thread) -> Client | None:
@@ -25,7 +26,18 @@ async def tell_paths(step: Step) -> None:
 stages.hooks.add(tell_paths, order=90)
 
 
+@stages.after_run.add
+async def tell_tasks(step: Step, outcome: Outcome) -> None:
+    """The latest batch, which stays on the editor's checklist when all of it is done."""
+    if "task.write" in step.spec.capabilities and (client := _editor(step.thread)):
+        tasks = step.workspace.service(TaskList).tasks.values()
+        latest = max((one.batch for one in tasks), default=0)
+        shown = [one for one in tasks if one.batch == latest or one.status != "done"]
+        client.notify("editor.tasks", [[one.title, one.status] for one in shown])
+
+
 @seams.logged.add
 def pass_cards_on(thread: Thread, event: Event) -> None:
+    """Those outside a turn reach the editor with its own thread's events."""
     if event["type"] in ("asked", "answered") and (client := _editor(thread)):
         client.notify("editor.approval", event)

@@ -116,11 +116,10 @@ async def install(request: Request) -> View:
     package = await request.market.fetch(request.name)
     about = package.manifest
     path = parts.place(call.workspace, "project" if "--project" in call.words else "global") / "extensions" / about.name
-    review = views.group(package.facts(), package.code())
     replacing = f" It replaces what is in {path}." * os.path.lexists(path)
-    capabilities = ", ".join(about.capabilities) or "none declared"
-    question = f"Install {about.name} {about.version}? Publisher: {package.publisher}. Capabilities: {capabilities}."
-    await reviewing.confirm(call, f"{question} Its code will run with your rights.{replacing}", review)
+    caution = views.text(f"Its code will run with your rights, outside the sandbox.{replacing}", "warn")
+    review = views.group(caution, package.facts(), package.code())
+    await reviewing.confirm(call, f"Install {about.name} {about.version}?", review)
     return await installing.install(call.workspace, path, package.files, package.source, "is installed")
 
 

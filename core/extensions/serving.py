@@ -15,6 +15,8 @@ from laintas.core.models.interface import Request, Said, Unheard
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View
 from laintas.core.protocol.window import Question
+from laintas.core.secrets.wiring import masks
+from laintas.core.team import lineage
 
 if TYPE_CHECKING:
     from laintas.core.worktrees.worktree import Worktree
@@ -44,10 +46,12 @@ class Scene:
 
     async def do_chat(self, messages: list[dict[str, str]], system: str, model: str) -> str:
         said: list[Said] = []
+        mask = masks(self.thread.computer).mask
         for message in messages:
             role, text = message.get("role"), message.get("content")
             if role not in ("system", "user", "assistant") or not isinstance(text, str):
                 raise Failure("A message needs a role (system, user or assistant) and a text as content.", Exit.USAGE)
+            text = await asyncio.to_thread(mask, text)
             if role == "system":
                 system = f"{system}\n\n{text}".strip()
             elif role == "user":
@@ -55,7 +59,7 @@ class Scene:
             else:
                 said.append({"type": "reply", "text": text, "calls": [], "stop": "end", "model": ""})
         chosen = await backends.model_named(self.thread, self.setup, model)
-        return (await chosen.respond(Request(system or "Answer the request.", said, []), Unheard()))["text"]
+        return (await chosen.respond(Request(mask(system) or "Answer the request.", said, []), Unheard()))["text"]
 
     async def do_show(self, view: View) -> None:
         if self._call.client.window:
@@ -82,12 +86,15 @@ class Scene:
         return (await asyncio.to_thread(self._worktree(path).work)).diff
 
     async def do_worktree_apply(self, path: str) -> list[str]:
+        from laintas.core.checkpoints.recording import recording
+
         worktree = self._worktree(path)
         merge = await asyncio.to_thread(lambda: worktree.merge(worktree.work()))
         if merge.conflicts:
             reasons = "; ".join(f"{one.name} ({one.why})" for one in merge.conflicts)
             raise Failure(f"Nothing was applied: {reasons}. The work is still in {path}.", Exit.CONFLICT)
-        await asyncio.to_thread(merge.write)
+        async with recording(self.thread, f"/{self._call.name}", [*merge.writes, *merge.deletes]):
+            await asyncio.to_thread(merge.write)
         return sorted(merge.results)
 
     async def do_worktree_remove(self, path: str) -> None:
@@ -116,7 +123,7 @@ class Scene:
         ]
 
     def _start(self, task: str, name: str, model: str, worktree: dict[str, str] | None) -> Turn:
-        profile = self.thread.profile | {"agent": str(name), "parent": self.thread.id}
+        profile = lineage.inherited(self.thread) | {"agent": str(name)}
         profile |= {"model": str(model)} if model else {}
         setup = self.setup
         if worktree:

@@ -15,5 +15,5 @@ EVENTS = (
 FIELDS = (
     *("event", "time", "workspace", "thread", "agent"),
     *("tool", "arguments", "command", "paths", "cwd", "ok", "output"),
-    *("title", "reason", "error", "status", "answer", "action", "scope"),
+    *("title", "reason", "error", "status", "answer", "action", "scope", "text"),
 )

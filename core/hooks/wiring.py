@@ -9,6 +9,7 @@ from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Turn
 from laintas.core.gate import stages
 from laintas.core.gate.step import Outcome, Refused, Step
+from laintas.core.guidance import notes
 from laintas.core.hooks import declared
 from laintas.core.hooks.running import Background, fire
 from laintas.core.hooks.sessions import Sessions
@@ -66,6 +67,13 @@ def on_error(thread: Thread, event: Event) -> None:
         thread.computer.service(Background).fire(thread, "on_error", tool=event["tool"], error=event["text"])
     elif event["type"] == "turn_ended" and event["status"] == "failed":
         thread.computer.service(Background).fire(thread, "on_error", error=event["reason"])
+
+
+@notes.changed.add
+def on_memory_change(thread: Thread, action: str, note: notes.Note) -> None:
+    thread.computer.service(Background).fire(
+        thread, "on_memory_change", action=action, scope=note.scope, text=note.text
+    )
 
 
 @seams.turn_ended.add

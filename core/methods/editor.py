@@ -12,6 +12,7 @@ from laintas.core.agent.opening import open_for_window
 from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Setup
 from laintas.core.extensions.loader import Loader
+from laintas.core.gate.approvals import Answer, Waiting
 from laintas.core.mcp import config
 from laintas.core.mcp.servers import Servers
 from laintas.core.methods import command
@@ -122,12 +123,28 @@ async def _attached(given: Given, thread: Thread) -> list[Attachment]:
     return [{"name": given.name, "media_type": kind, "blob": thread.computer.blobs.put(given.image, "image")}]
 
 
+@method("editor.settle")
+async def settle(client: Client, *, thread: str) -> str:
+    """Wait for the cards that a turn has left, such as a plan to approve. Gives the turn that follows, if any."""
+    target = client.computer.thread(thread)
+    while target.turn is None and (cards := _cards(target)):
+        await asyncio.wait([one.answer for one in cards])
+    return target.turn.id if target.turn else ""
+
+
+def _cards(thread: Thread) -> list[Waiting]:
+    return [one for one in thread.computer.approvals.waiting.values() if one.thread is thread]
+
+
 @method("editor.cancel")
-async def cancel(client: Client) -> None:
+async def cancel(client: Client, *, thread: str) -> None:
     """Returns once all that this session has set going has ended."""
     for name in [name for name in client.cleanups if name.startswith("extension ")]:
         client.clean_up(name)
     await _stop(client)
+    for waiting in _cards(client.computer.thread(thread)):
+        if not waiting.answer.done():
+            waiting.answer.set_result(Answer("reject", by="cancelled"))
 
 
 async def _stop(client: Client) -> None:

@@ -12,6 +12,7 @@ from acp import schema
 
 from laintas.app.acp import content
 from laintas.core.files.diffs import unified
+from tests.support.cast import cast
 from tests.support.customising import stdio_server, use
 from tests.support.machine import LAINTAS
 from tests.support.model import call, say
@@ -53,7 +54,8 @@ class Editor:
 @asynccontextmanager
 async def opened(machine):
     editor, command = Editor(), (LAINTAS, "acp", *machine.flags)
-    async with acp.spawn_agent_process(editor, *command, env=machine.env, cwd=machine.home) as (editor.agent, process):
+    how = {"env": machine.env, "cwd": machine.home, "transport_kwargs": {"stderr": asyncio.subprocess.PIPE}}
+    async with acp.spawn_agent_process(editor, *command, **how) as (editor.agent, process):
         editor.about = await editor.agent.initialize(protocol_version=acp.PROTOCOL_VERSION)
         yield editor
         process.stdin.close()
@@ -188,6 +190,35 @@ async def test_context_commands_and_the_editors_servers(machine, model):
         await eventually(lambda: "my-tools" in editor.text)
         await editor.agent.close_session(session_id=session)
         await eventually(lambda: "No MCP servers" in machine.execute("/mcp").stdout)
+
+
+async def test_a_plan_and_a_subagent_ask_the_editor_too(machine, model):
+    finish = use("task.update", id=1, status="done")
+    parts = {
+        "tidy up": ["1. Make the file\n2. Check it"],
+        "Carry it out": [
+            use("agent.spawn", task="make the file", name="maker"),
+            use("agent.wait"),
+            finish,
+            "All done.",
+        ],
+        "make the file": [call("shell.exec", command="touch made"), "Made."],
+    }
+    cast(model, parts)
+    machine.sh("git init -q; git commit -q --allow-empty -m start")
+    async with opened(machine) as editor:
+        session = (await editor.agent.new_session(cwd=str(machine.root), mcp_servers=[])).session_id
+        editor.will("allow_once", "allow_once", "reject_once")
+        assert await editor.say(session, "/plan tidy up") == "end_turn"
+        await eventually(lambda: "All done." in editor.text)
+        plan, command = (request for request, _ in editor.requests[:2])
+        assert "Make the file" in plan.content[0].content.text
+        assert command.title == "maker: touch made"
+        entries = editor.heard("plan")[-1].entries
+        assert [(one.content, one.status) for one in entries] == [
+            ("Make the file", "completed"),
+            ("Check it", "pending"),
+        ]
 
 
 def test_the_pairs_of_a_diff_turn_the_old_file_into_the_new():

@@ -57,7 +57,8 @@ def test_a_blind_round_applies_only_the_winner_and_is_rated(machine, model):
         ["scripted", "984", "0", "1", "0"],
     ]
 
-    cart.write_text("draft\n")
+    window.command("/undo --yes")
+    assert cart.read_text() == "draft\n"
     failed = machine.execute("/blindpick --challenger missing fix it", "--auto-approve=writes")
     assert "No contest: missing" in failed.stderr
     assert worktrees(machine) == 0
