@@ -55,7 +55,7 @@ def _does(call: Call, does: Does, title: str) -> None:
 
 
 def _operands(call: Call, program: Program, given: Arguments, title: str) -> str:
-    roles = program.operands[1:] if given.given("pattern", "pattern_file") else program.operands
+    roles = program.operands[bool(given.given("pattern", "pattern_file")) :] or ["text"]
     repeated = next((at for at, role in enumerate(roles) if role.endswith("*")), len(roles) - 1)
     extra = max(0, len(given.operands) - len(roles))
     pairs = list(zip([*roles[:repeated], *[roles[repeated]] * extra, *roles[repeated:]], given.operands, strict=False))
