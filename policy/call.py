@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -137,6 +138,8 @@ class Call:
     def touch(self, written: str) -> None:
         """An argument that may or may not be a file, of a program that is not known to be read-only."""
         value = written.rpartition("=")[2].lstrip("@<").removeprefix("file://")
+        if UNKNOWN in written and re.match(r"(?!file:)[\w+]+://", written):
+            self.send()
         if "://" in value or "\n" in value or not value:
             return
         place = self.reader.place

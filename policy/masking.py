@@ -48,6 +48,15 @@ IN_CONTEXT = [
     re.compile(r"""uthorization["']?: *["']?(?:Basic|[Tt]oken) +([\w+/-]{12,}=*)"""),
     re.compile(r"hooks\.slack\.com/services/([\w/]{20,})"),
 ]
+_PARTLY = "|".join(re.escape(start[:length]) for start in FORMATS for length in range(1, len(start) + 1))
+_WHOLLY = "|".join("gh[pousr](?:_|$)" if start == "gh" else re.escape(start) for start in FORMATS)
+BEGUN = [
+    re.compile(rf"(?<![A-Za-z\d])(?:(?:{_PARTLY})|(?:{_WHOLLY})[\w.-]*)$"),
+    re.compile(r"://[^/:@]*:[^/]*$|hooks\.slack\.com/services/"),
+]
+LAST_WORD = re.compile(r"\S*")
+LONGEST_WORD = 4000
+CONTEXT = 60
 KEY_EDGE = re.compile(r"-----(BEGIN|END) [A-Z ]{0,20}PRIVATE KEY(?: BLOCK)?-----")
 KEY_LINE = re.compile(r"(?<![\\A-Za-z\d+/])[A-Za-z\d+/]{16,}=*|(?<=\\n)[A-Za-z\d+/]{16,}=*")
 LONGEST_KEY = 16_000
@@ -83,11 +92,13 @@ class Masker:
         self._where_assigned |= values
         self._anywhere |= set(filter(_is_distinctive, values))
 
-    def mask(self, text: str, *, assignments: bool = True) -> str:
-        pieces, done = [], 0
+    def mask(self, text: str, *, assignments: bool = True, skip: int = 0) -> str:
+        """The first `skip` characters are only context, and are left out."""
+        pieces, done = [], skip
         for start, end in self._spans(text, assignments):
-            pieces += [text[done:start], self._mask_of(text[start:end])]
-            done = end
+            if end > skip:
+                pieces += [text[done:start], self._mask_of(text[start:end])]
+                done = end
         return "".join(pieces) + text[done:]
 
     def masks_in(self, text: str) -> dict[str, str]:
@@ -96,18 +107,18 @@ class Masker:
         return {self._mask_of(secret): secret for secret in found}
 
     def unfinished(self, text: str) -> int:
-        """How much of the end of streaming text may be the start of a secret."""
-        word = NAME_START.match(text[:-600:-1])[0][::-1]  # type: ignore[index]
-        if any(word.startswith(start) for start in FORMATS if start != "gh") or re.match("gh[pousr]_", word):
+        """How much of the end of streaming text may be part of a secret."""
+        word = LAST_WORD.match(text[:-LONGEST_WORD:-1])[0][::-1]  # type: ignore[index]
+        before = text[: len(text) - len(word)]
+        if before.endswith(("Bearer ", "Basic ")) or _open_key(before):
             return len(word)
-        tail = text[-600:].split()[-1] if text[-1:].strip() else ""
-        if re.search(r"://[^/:@]*:[^/@]*$", tail):
-            return len(tail)
-        starts = (text.rfind(value[:3], -len(value) + 1) for value in self._anywhere)
-        begun = (
-            len(text) - at for at in starts if at >= 0 and any(one.startswith(text[at:]) for one in self._anywhere)
-        )
-        return max(begun, default=0)
+        held = [len(word) - match.start() for pattern in BEGUN if (match := pattern.search(word))]
+        for value in self._anywhere:
+            at = max(0, len(text) - len(value))
+            while (at := text.find(value[0], at)) >= 0 and not value.startswith(text[at:]):
+                at += 1
+            held += [len(text) - at] * (at >= 0)
+        return max(held, default=0)
 
     def _mask_of(self, secret: str) -> str:
         digest = hashlib.blake2s(secret.encode(errors="replace"), key=self._key, digest_size=4)
@@ -168,6 +179,27 @@ class Masker:
             and (is_setting or (_is_distinctive(value) and not value.replace("_", "").isalpha()))
             else None
         )
+
+
+class Stream:
+    """Masks text that comes in pieces. What may be the start of a secret waits for the next piece."""
+
+    def __init__(self, masker: Masker) -> None:
+        self._masker = masker
+        self._context = self._waiting = ""
+
+    def add(self, piece: str) -> str:
+        text, skip = self._context + self._waiting + piece, len(self._context)
+        cut = max(skip, len(text) - self._masker.unfinished(text))
+        done, self._waiting = text[:cut], text[cut:]
+        self._context = _open_key(done) or done[-CONTEXT:]
+        return self._masker.mask(done, assignments=False, skip=skip)
+
+
+def _open_key(text: str) -> str:
+    """From the first line of a private key that has not ended yet."""
+    at = text.rfind("-----BEGIN ", -LONGEST_KEY)
+    return text[at:] if at >= 0 and KEY_EDGE.match(text, at) and "-----END" not in text[at:] else ""
 
 
 def _is_distinctive(value: str) -> bool:

@@ -97,8 +97,12 @@ def _plan(launch: Launch, enclosure: Enclosure, grants: dict[str, list[str]]) ->
 
 
 def _view(enclosure: Enclosure, place: Place, findings: Findings, folders: list[str]) -> Confinement | None:
-    """A read-only command sees the real machine. One that roams sees it with the credentials covered."""
-    if "roams" not in findings.traits:
+    """A read-only command sees the real machine. One that roams sees it with the credentials covered.
+
+    So does one that reads the project while a confined job runs, which could swap a judged file for a link.
+    """
+    is_contested = enclosure.running > 1 and any(map(place.owns, findings.paths))
+    if "roams" not in findings.traits and not is_contested:
         return None
     walked = {path.partition(FOUND)[0].rstrip("/") or "/" for path in findings.paths if "\0" not in path}
     elsewhere = [path for path in walked if not place.owns(path) and os.path.isdir(path)]

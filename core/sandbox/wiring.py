@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from laintas.core.server.window import Window
     from laintas.core.terminal.launcher import Launch
 
+REFUSED = r"connection refused|ECONNREFUSED|(?:could ?n.t|failed to) connect"
 SIGNS = {
     r"read-only file system|EROFS|resource busy": "only the workspace and /tmp can be written there, and not "
     ".git/hooks, .git/config or .laintas (kind folder)",
     r"resolve host|name resolution|service not known|unreachable|ENOTFOUND|EAI_AGAIN|getaddrinfo|no such host|dns error"
     r"|failed to establish": "it has no network (kind network)",
-    r"connection refused|ECONNREFUSED|(?:could ?n.t|failed to) connect": "its localhost is a private one, without the "
-    "user's servers (kind port)",
+    REFUSED: "its localhost is a private one, without the user's servers (kind port)",
     r"\.sock|\.s\.PGSQL|connect to (?:the )?(?:docker|bus)": "the machine's sockets are hidden (kind socket)",
     r"permission denied|EACCES|not permitted|no new privileges|no such file[^\n]*/(?:tmp/|\.[a-z])"
     r"|/(?:tmp/|\.[a-z])[^\n]{0,200}no such file": "credential files are hidden, /tmp is private and sudo cannot work "
@@ -64,13 +64,22 @@ async def track_exports(step: Step) -> AsyncIterator[None]:
 @stages.after_run.add
 async def explain(step: Step, outcome: Outcome) -> None:
     ruling = step.service(Ruling)
-    if not ruling.confined or step.thread.profile.get("isolated"):
+    if step.thread.profile.get("isolated"):
+        return
+    if not ruling.confined:
+        if ruling.judgement and re.search(REFUSED, outcome.text[-4000:], re.IGNORECASE) and _has_confined_jobs(step):
+            outcome.text += (
+                "\n[This ran outside the sandbox. A server in the sandbox is reached from there only after "
+                f"{REQUEST} with kind show_port.]"
+            )
         return
     if ruling.judgement and ruling.judgement.read_only:
         if "Permission denied" in outcome.text:
             outcome.text += "\n[Credential files are hidden from searches. To read one, name it.]"
         return
     tail = outcome.text[-4000:]
+    if re.search(REFUSED, tail, re.IGNORECASE):  # Some clients do not say that it was a socket which they tried.
+        tail += step.intent.command or ""
     if causes := [cause for sign, cause in SIGNS.items() if re.search(sign, tail, re.IGNORECASE)]:
         outcome.text += (
             f"\n[This ran in the sandbox: {'; '.join(causes)}. If that is what stopped it, ask the user for the "
@@ -81,6 +90,12 @@ async def explain(step: Step, outcome: Outcome) -> None:
             "\n[It runs in the sandbox. Your next confined commands can reach a port that it serves; the user's "
             f"browser can after {REQUEST} with kind show_port.]"
         )
+
+
+def _has_confined_jobs(step: Step) -> bool:
+    from laintas.core.sandbox.enclosure import Enclosures
+
+    return step.computer.service(Enclosures).of(step.turn).running > 0
 
 
 @seams.window_attached.add

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from laintas.core.protocol.events import Call, Delta, Event
     from laintas.core.secrets.masks import Masks
     from laintas.core.server.computer import Computer
+    from laintas.policy.masking import Stream
 
 # What comes from files, terminals and people.
 FOREIGN = {
@@ -60,8 +61,8 @@ async def learn(turn: Turn) -> None:
 seams.turn_started.add(learn, order=0)
 
 
-class Withheld(dict[str, str]):
-    """A thread's service: the end of its streaming text, while that may be the start of a secret."""
+class Withheld(dict[str, "Stream"]):
+    """A thread's service: its streaming text and reasoning, whose ends may be the start of a secret."""
 
     def __init__(self, _thread: object) -> None:
         super().__init__()
@@ -84,12 +85,13 @@ seams.before_logging.add(mask_event, order=90)
 
 
 def _mask_delta(known: Masks, withheld: Withheld, delta: Delta) -> None:
+    from laintas.policy.masking import Stream
+
     if delta.get("restart"):
         withheld.clear()
     for name in ("text", "reasoning"):
-        text = withheld.get(name, "") + delta[name]
-        cut = len(text) - known.unfinished(text)
-        delta[name], withheld[name] = known.mask(text[:cut], assignments=False), text[cut:]
+        if delta[name]:
+            delta[name] = withheld.setdefault(name, Stream(known)).add(delta[name])
 
 
 def _masked_call(known: Masks, thread: Thread, call: Call) -> Call:

@@ -137,7 +137,8 @@ PROGRAMS = {
     "let": Program("number", then=lambda call, _: expander_of(call).count(" ".join(call.argv[1:]))),
     "set": Program("number", then=_set),
     "shift": Program(then=lambda call, _: setattr(call.scope, "arguments", (UNKNOWN, UNKNOWN))),
-    "unset shopt umask ulimit hash enable kill disown": Program(does=CHANGES),
+    "umask ulimit": Program("alters"),
+    "unset shopt hash enable disown": Program(does=CHANGES),
     "printenv": Program("number", then=print_environment),
     "basename dirname": Program("number", then=_path_part),
 }

@@ -21,6 +21,8 @@ UNDESCRIBED = Program("maybe", CHANGES)
 VERSIONED = re.compile(r"(python|pypy|pip|perl|ruby|php|lua|node|gcc|clang|mkfs)(?:-?[\d.]+|\.\w+)")
 # These fetch or run what the project names, even to print their version.
 PROJECT_DRIVEN = {"yarn", "pnpm", "gradle", "mvn", "pytest", "py.test", "tox", "npx", "bunx", "uvx", "pnpx", "bundle"}
+VERSION_FLAGS = {"python": "-V", "java": "-version", **dict.fromkeys(("node", "npm", "ruby", "php", "gcc"), "-v")}
+DELETING_VERBS = {"delete", "destroy", "drop", "erase", "forget", "prune", "purge", "trash", "wipe"}
 WRAPPED = {"rm", "rmdir", "shred", "git", "sh", "bash", "sudo", "find", "xargs"}
 
 
@@ -36,7 +38,7 @@ def follow(call: Call) -> str:
         return apply(call, UNDESCRIBED, words, shown(name, 30))
     if name not in PROGRAMS:
         call.note("change", f"runs {shown(name)}")
-    asks_version = words == ["--version"] or (name, words) in (("node", ["-v"]), ("npm", ["-v"]), ("python", ["-V"]))
+    asks_version = words in (["--version"], [VERSION_FLAGS.get(name)])
     if asks_version and name not in PROJECT_DRIVEN and name not in BUILTINS:
         call.trait("roams")
         return UNKNOWN
@@ -48,3 +50,6 @@ def _look_through(call: Call) -> None:
     at = next((at for at, word in enumerate(call.argv[:16]) if at and word.rpartition("/")[2] in WRAPPED), None)
     if at is not None:
         call.guess_command(call.argv[at:])
+    verbs = [word.rpartition(":")[2] for word in call.argv[1:8] if not word.startswith("-")][:2]
+    if DELETING_VERBS.intersection(verbs):
+        call.note("grave", f"deletes, with {shown(call.name, 30)}")

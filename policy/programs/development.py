@@ -17,7 +17,7 @@ CONTROLLING = re.compile(
 
 def _interpreter(call: Call, given: Arguments) -> None:
     if module := given.flags.get("-m"):
-        call.guess_command([module, *given.operands])
+        call.guess_command([module.partition(".")[0], *given.operands])
     elif not given.given("code") and given.operands[:1] in ([], ["-"]) and call.stdin:
         languages.code(call, call.stdin)
         if call.stdin.startswith(UNKNOWN):
@@ -33,6 +33,13 @@ def _runs_rest(call: Call, given: Arguments) -> None:
 def _statements(call: Call, given: Arguments) -> None:
     for text in [*given.operands, call.stdin or ""]:
         languages.code(call, text)
+
+
+def _make(call: Call, _: Arguments) -> None:
+    """A makefile can come on its input."""
+    for line in (call.stdin or "").splitlines():
+        if line.startswith("\t"):
+            call.guess(line.lstrip("\t@-+"))
 
 
 def _npm_config(call: Call, _: Arguments) -> None:
@@ -54,6 +61,7 @@ def _product(call: Call, given: Arguments) -> None:
 
 
 REPORTS = Program(traits="roams", changes="-o -u --outdated --uptodate", alters="--log --python --report --cache-dir")
+GO_ENV = Program(traits="roams", changes="-w -u --w --u", plain="-json")
 RUNNER = Program(
     "maybe",
     BUILDS,
@@ -109,10 +117,10 @@ PROGRAMS = {
     "cargo gem composer brew": Program(
         "maybe", BUILDS, sub={"publish push": PUBLISHES, "add install": ADDS, "*": OTHER}
     ),
-    "go": Program("maybe", BUILDS, sub={"version": REPORTS, "get install": ADDS, "*": OTHER}),
+    "go": Program("maybe", BUILDS, sub={"version": REPORTS, "env": GO_ENV, "get install": ADDS, "*": OTHER}),
     "pytest py.test tox nox jest vitest mocha rspec phpunit": Program("maybe", BUILDS, text="-k -m -t -g --grep"),
-    "make gmake just ninja cmake ctest gradle mvn tsc mypy pyright ruff black isort flake8 pylint eslint prettier "
-    "gcc g++ "
-    "cc clang rustc java javac dotnet": OTHER,
+    "make gmake": Program("maybe", BUILDS, then=_make),
+    "just ninja cmake ctest gradle mvn tsc mypy pyright ruff black isort flake8 pylint eslint prettier gcc g++ cc "
+    "clang rustc java javac dotnet ldd": OTHER,
     "laintas laintas-cli la": Program("number", then=_product, text="--on"),
 }

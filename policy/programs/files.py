@@ -1,5 +1,6 @@
 """Programs that read, write and delete files."""
 
+import os
 import re
 
 from laintas.policy.call import Call
@@ -28,6 +29,22 @@ def _copy(call: Call, given: Arguments) -> None:
     """With `-t`, the last operand is one more source."""
     if given.given("write") and given.operands:
         call.walk(given.operands[-1], content=True)
+    if given.operands[:1] == ["/dev/null"]:
+        call.note("grave", f"empties a file, with {call.name}")
+    _arrivals(call, given)
+
+
+def _arrivals(call: Call, given: Arguments) -> None:
+    """What goes into a folder keeps its name there, and a folder's contents bring their own."""
+    place, targets = call.reader.place, given.given("write")
+    sources = given.operands if targets else given.operands[:-1] or given.operands
+    folder = (targets or given.operands[1:][-1:] or ["."])[0]
+    for source in sources:
+        name = source.rstrip("/").rpartition("/")[2]
+        inside = [".laintas"] * (name == "." and any(os.path.isdir(f"{path}/.laintas") for path in call.paths(source)))
+        for arrival in (f"{folder}/{one}" for one in [name, *inside]):
+            if any(map(place.is_control, map(place.real, call.paths(arrival)))):
+                call.write(arrival)
 
 
 def _filter_or_file(call: Call, given: Arguments) -> None:
@@ -40,6 +57,7 @@ def _move(call: Call, given: Arguments) -> None:
         call.note("grave", "deletes, with mv")
     for path in given.operands[:-1]:
         call.write(path)
+    _arrivals(call, given)
 
 
 def _dd(call: Call, given: Arguments) -> None:
@@ -213,7 +231,7 @@ PROGRAMS = {
         then=_copy,
     ),
     "mv": Program("read* write", WRITES, write="-t --target-directory", then=_move),
-    "ln link": Program("read write", WRITES, write="-t --target-directory"),
+    "ln link": Program("read write", WRITES, write="-t --target-directory", then=_arrivals),
     "mkdir touch mkfifo mknod sponge": Program("write", WRITES, text="-m -d -t -r"),
     "chmod chown chgrp chattr setfacl": Program("text write", WRITES, then=_permissions),
     "tee": Program("write", then=_tee),

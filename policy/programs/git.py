@@ -15,7 +15,7 @@ RUNNING_SETTING = re.compile(
     r"(?im)^\s*(?:\[[^]\n]*\]\s*)?(?:fsmonitor(?!\s*=\s*(?:true|false)\s*$)|external|textconv|command|pager|program"
     r"|(?:clean|smudge|process)(?!\s*=\s*git-lfs [\w -]+%?f?\s*$))\s*=|^\s*\[(?:include|pager)"
 )
-HOOK_SETTING = re.compile(r"(?i)core\.(?:hookspath|fsmonitor)")
+HOOK_SETTING = re.compile(r"(?i)core\.(?:hookspath|fsmonitor|sshcommand)|include(?:if\..*)?\.path|filter\..*|!.*")
 LOG_VALUES = (
     "-n -S -G -L --grep --author --committer --since --until --after --before --max-count --skip --diff-filter "
     "--date --format --src-prefix --dst-prefix"
@@ -55,11 +55,12 @@ def _text(path: str) -> str:
         return ""
 
 
-def _lists(call: Call, given: Arguments) -> None:
+def _lists(call: Call, given: Arguments) -> str | None:
     """`git branch` and `git tag` list, unless they are given a name to make."""
     listing = ("-l", "--list", "--contains", "--no-contains", "--merged", "--no-merged", "--points-at")
     if given.operands and not given.has(*listing):
         call.note("change", "makes or changes a branch or tag")
+    return "HEAD\n" if given.flags.keys() == {"--show-current"} else None
 
 
 def _checkout(call: Call, given: Arguments) -> None:
@@ -103,7 +104,7 @@ def _config(call: Call, given: Arguments) -> None:
     if not reads and (len(words) != 1 or "." not in words[0]):
         call.note("change", "changes git's configuration")
         if any(map(HOOK_SETTING.fullmatch, words)):
-            call.note("control", "changes git's hooks")
+            call.note("control", "gives git a program to run from now on")
     elif any(re.search(r"(?i)token|password|extraheader", word) for word in words):
         call.note("secret", "reads credentials, with git config")
 
@@ -199,7 +200,7 @@ SUBCOMMANDS = {
         text="--type --default",
         changes="-e --edit --add --unset --unset-all --replace-all --remove-section --rename-section",
     ),
-    "reset": Program(does=CHANGES, discards="--hard --merge"),
+    "reset": Program(does=CHANGES, discards="--hard --merge --keep"),
     "clean": Program(does=DELETES, harmless="-n --dry-run", text="-e --exclude", then=_clean),
     "rm": Program(does=CHANGES, then=_rm),
     "checkout": Program(

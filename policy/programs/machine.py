@@ -66,6 +66,21 @@ def _service(call: Call, given: Arguments) -> None:
         call.note("change", "changes a process or service")
 
 
+def _process_numbers(_: Call, given: Arguments) -> str | None:
+    return "0\n" if given.flags.keys() <= {"-f", "-x", "-o", "-n", "-s", "-u", "-P"} else None
+
+
+def _kill(call: Call, _: Arguments) -> None:
+    words = call.argv[1:]
+    if words[:1] not in (["-0"], ["-l"], ["-L"]) or not all(word.isalnum() for word in words[1:]):
+        call.note(SERVICE[0], SERVICE[1].format("kill"))
+
+
+def _inspect(call: Call, _: Arguments) -> None:
+    if any(".Env" in word for word in call.argv):
+        call.note("secret", "reads a container's environment")
+
+
 def _crontab(call: Call, given: Arguments) -> None:
     if given.has("-r"):
         call.note("grave", "deletes, with crontab")
@@ -97,7 +112,8 @@ COMPOSE = Program(
     },
 )
 DOCKER_VERBS = {
-    "ps ls list images logs inspect info version stats top port history diff df events show": LOOKS,
+    "ps ls list images logs info version stats top port history diff df events show": LOOKS,
+    "inspect": looks(then=_inspect),
     "rm rmi remove prune": REMOVES,
     "exec run create": IN_CONTAINER,
     "push": Program(does=SENDS),
@@ -107,9 +123,15 @@ DOCKER_NOUNS = "container image volume network system context builder buildx ser
 PROGRAMS = {
     "whoami id groups uname arch nproc getconf locale tty logname users cal seq expr sleep yes factor numfmt clear "
     "lsb_release sw_vers": Program("number"),
+    "bc": Program("read"),
+    "man apropos whatis": Program(
+        "name", alters="-P -C -M -r --pager --config-file --manpath --prompt", changes="-H -X -l -u --html --local-file"
+    ),
     "uptime free df w who last lastlog lscpu lsmem lsblk lspci lsusb lsmod lsns lslocks lsipc findmnt vmstat iostat "
-    "mpstat pidstat netstat lsof pgrep pidof pstree pmap pwdx top htop ipcs vm_stat system_profiler getenforce "
+    "mpstat pidstat netstat lsof pstree pmap pwdx top htop ipcs vm_stat system_profiler getenforce "
     "sestatus systemd-cgls systemd-cgtop dpkg-query modinfo lshw": looks(changes="-dump -D"),
+    "pgrep pidof": looks(then=_process_numbers),
+    "kill": looks(then=_kill),
     "ps": looks(then=_ps, text="-o -O -p -u -U -C -g -G -t --sort --pid --ppid --format --user"),
     "date": Program(
         "number",
@@ -156,7 +178,7 @@ PROGRAMS = {
         does=SERVICE, sub={"status show list list-sessions list-users print": LOOKS, "delete": REMOVES, "-": LOOKS}
     ),
     "service": looks(then=_service),
-    "kill killall pkill reboot shutdown poweroff halt renice": Program(does=SERVICE),
+    "killall pkill reboot shutdown poweroff halt renice": Program(does=SERVICE),
     "crontab": Program("read", CHANGES, harmless="-l", text="-u", changes="-e", then=_crontab),
     "nginx": Program(does=SERVICE, harmless="-v -V", alters="-s"),
     "docker podman nerdctl": Program(
@@ -173,7 +195,10 @@ PROGRAMS = {
     "apt apt-get apt-cache apk dnf yum zypper snap flatpak": Program(
         does=INSTALLS,
         alters="-o -c",
-        sub={"list show policy search info depends madison": looks(alters="-o -c --option --setopt")},
+        sub={
+            "list show policy search info depends madison": looks(alters="-o -c --option --setopt"),
+            "purge": REMOVES,
+        },
     ),
     "dpkg": Program(
         does=INSTALLS, harmless="-l -L -s -S --list --listfiles --status --search --get-selections --print-architecture"

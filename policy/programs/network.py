@@ -6,7 +6,7 @@ from laintas.policy.call import Call
 from laintas.policy.programs.description import DELETES, NETWORK, REVEALS, SENDS, Arguments, Program
 from laintas.policy.programs.machine import IN_CONTAINER
 
-HOST = re.compile(r"(?:[\w+]+://)?(?:[^/@]*@)?(\[[^]]*\]|[^/:?#]*)")
+HOST = re.compile(r"(?:[\w+]+://)?(?:[^/?#\\]*@)?(\[[^]]*\]|[^/:?#]*)")
 DELETING_VERB = re.compile(
     r"(?:delete|destroy|terminate|purge|remove|batch-delete)(?:-[\w-]+)?|rm|rb|rmdir|prune|drop|uninstall|\w+:destroy"
 )
@@ -43,6 +43,12 @@ def _ssh(call: Call, given: Arguments) -> None:
     for option in given.given("text"):
         if "command" in option.partition("=")[0].lower():
             call.guess(option.partition("=")[2])
+
+
+def _transfer(call: Call, _: Arguments) -> None:
+    """Its own commands come on its input, and name the files."""
+    for word in (call.stdin or "").split():
+        call.touch(word)
 
 
 def _socat(call: Call, given: Arguments) -> None:
@@ -120,8 +126,8 @@ PROGRAMS = {
     ),
     "nc ncat netcat": Program("text", SENDS, shell="-e -c --exec --sh-exec"),
     "socat": Program("text", SENDS, then=_socat),
-    "sftp ftp lftp tftp telnet smbclient mail mailx mutt sendmail msmtp swaks ping ping6 traceroute mtr dig host "
-    "nslookup "
+    "sftp ftp lftp tftp smbclient": Program("maybe", SENDS, then=_transfer, identity="-i", code="-c -e"),
+    "telnet mail mailx mutt sendmail msmtp swaks ping ping6 traceroute mtr dig host nslookup "
     "whois nmap aria2c lynx w3m links websocat grpcurl croc wormhole ngrok ffsend pastebinit twine": Program(
         "maybe", SENDS, identity="-i"
     ),

@@ -101,7 +101,7 @@ def _ripgrep(call: Call, given: Arguments) -> str | None:
 
 
 PROGRAMS = {
-    "locate plocate mlocate mdfind": Program(traits="looks"),
+    "locate plocate mlocate mdfind": Program("include", traits="looks"),
     "find gfind": Program("number", then=_find),
     "fd fdfind": Program(
         "text name",
