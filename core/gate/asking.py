@@ -87,7 +87,8 @@ async def _offer(step: Step, card: Card) -> None:
 
 def _remember(step: Step, option: str) -> None:
     if step.intent.url:
-        step.thread.service(deciding.Hosts).add(deciding.host_of(step.intent.url))
+        for holder in (step.thread, step.turn):
+            holder.service(deciding.Hosts).add(deciding.host_of(step.intent.url))
     if option in SAVED_AS:
         rules = map(str, step.service(Ruling).offers)
         step.computer.service(policy_files).save(step.workspace.root, SAVED_AS[option], *rules)

@@ -21,14 +21,14 @@ from laintas.policy.rules import Rule, literal
 
 
 class Hosts(set[str]):
-    """A thread's service: the web hosts that the user has approved in it."""
+    """A thread's or a turn's service: the web hosts that the user has approved in it."""
 
     def __init__(self, _thread: object) -> None:
         super().__init__()
 
 
 async def decide(step: Step) -> Decision:
-    intent, terms, ruling = step.intent, limits.terms(step.thread), step.service(Ruling)
+    intent, terms, ruling = step.intent, limits.shared_terms(step.turn), step.service(Ruling)
     ruling.offers = ()
     found = []
     if intent.command is not None:
@@ -58,7 +58,7 @@ def host_of(url: str) -> str:
 
 
 async def _command(step: Step, command: str) -> Decision:
-    turn, ruling, rules = step.turn, step.service(Ruling), limits.terms(step.thread).rules
+    turn, ruling, rules = step.turn, step.service(Ruling), limits.shared_terms(step.turn).rules
     problem = await step.computer.service(Sandbox).problem()
     if problem and limits.is_isolated(turn):
         raise Refused("sandbox", f"An app's commands run only in a sandbox, and there is none. {problem}")
@@ -125,7 +125,7 @@ def _files(step: Step, place: Place) -> list[Decision]:
     effects = [Effect("grave", f"deletes {place.short(str(path))}") for path in intent.deletes] + effects
     argv = (step.spec.name, intent.subject)
     findings = Findings(dict.fromkeys(effect._replace(command=argv) for effect in effects), {argv: None})
-    decision = judge(findings, limits.terms(step.thread).rules).decision
+    decision = judge(findings, limits.shared_terms(step.turn).rules).decision
     if decision.verdict != "deny" and _is_disabled(step, findings):
         return [*outside, Decision("allow", decision.reason)]
     if decision.strictness == (1, False) and intent.writes:
@@ -136,7 +136,8 @@ def _files(step: Step, place: Place) -> list[Decision]:
 def _web(step: Step, url: str) -> Decision:
     host = host_of(url)
     decision = _by_rules(step, (step.spec.name, host), f"contacts {host}, a new host", literal(step.spec.name, host))
-    if decision.strictness == (1, False) and host in step.thread.service(Hosts):
+    shared = all(host in thread.service(Hosts) for thread in (step.thread, *limits.causes(step.turn)))
+    if decision.strictness == (1, False) and (shared or host in step.turn.service(Hosts)):
         return Decision("allow", f"contacts {host}, which was approved")
     return _lifted(step, "hosts", decision)
 
@@ -149,4 +150,4 @@ def _other_tool(step: Step) -> Decision:
 def _by_rules(step: Step, argv: tuple[str, ...], reason: str, offer: Rule) -> Decision:
     step.service(Ruling).offers = (offer,)
     findings = Findings({Effect("change", reason, None, argv): None}, {argv: None})
-    return judge(findings, limits.terms(step.thread).rules).decision
+    return judge(findings, limits.shared_terms(step.turn).rules).decision

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from laintas.core.protocol.errors import Failure
@@ -25,6 +26,13 @@ class Latest:
         self.setup: Setup | None = None
 
 
+class SavedBefore:
+    """A turn's service: what had been saved for its project before its first call."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.lists = terms(turn.thread).saved
+
+
 class Switches:
     """A computer's service."""
 
@@ -35,6 +43,22 @@ class Switches:
 
 def terms(thread: Thread) -> Terms:
     return thread.computer.service(policy_files).terms(thread.workspace.root)
+
+
+def shared_terms(turn: Turn) -> Terms:
+    """A saved rule or grant holds if every project in its lineage has it, or the user gave it during this turn."""
+    own, before = terms(turn.thread), turn.service(SavedBefore).lists
+    others = [terms(one).saved for one in causes(turn) if one.workspace is not turn.thread.workspace]
+
+    def holds(kind: str, value: str) -> bool:
+        return value not in before.get(kind, ()) or all(value in other.get(kind, ()) for other in others)
+
+    saved = {kind: kept for kind, some in own.saved.items() if (kept := [one for one in some if holds(kind, one)])}
+    return own if saved == own.saved else replace(own, saved=saved)
+
+
+def causes(turn: Turn) -> list[Thread]:
+    return [thread for thread, _ in _lineage(turn) if thread and thread.id in turn.setup.bounds]
 
 
 def is_disabled(computer: Computer, options: dict[str, str]) -> bool:

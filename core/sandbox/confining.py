@@ -31,7 +31,7 @@ async def confine(launch: Launch) -> None:
         if enclosure.isolated or not agreed:
             raise Refused("sandbox", f"Not run, as there is no sandbox to run it in. {problem}")
         return
-    grants = {} if enclosure.isolated else limits.terms(step.thread).saved
+    grants = {} if enclosure.isolated else limits.shared_terms(step.turn).saved
     enclosure.running += 1
     launch.afterwards.append(lambda: _ended(enclosure))
     if (made := await asyncio.to_thread(_plan, launch, enclosure, grants)) is None:

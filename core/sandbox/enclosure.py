@@ -139,7 +139,7 @@ class Enclosures:
 
     def may_write(self, turn: Turn, path: str) -> bool:
         """Besides in the project."""
-        folders = [self.of(turn).temporary, *limits.terms(turn.thread).saved.get("folder", [])]
+        folders = [self.of(turn).temporary, *limits.shared_terms(turn).saved.get("folder", [])]
         return any(within(path, folder) for folder in folders)
 
 

@@ -75,7 +75,7 @@ class Request(Tool):
             return await Exec(command=str(self.target)).run(step)
         if self.kind == "show_port":
             loopback = step.computer.service(Enclosures).of(step.turn).loopback
-            is_private = HAS_NAMESPACES and "network" not in limits.terms(step.thread).saved
+            is_private = HAS_NAMESPACES and "network" not in limits.shared_terms(step.turn).saved
             url = f"http://localhost:{await loopback.show(int(target)) if is_private else target}"
             return Outcome(f"The user's browser reaches it at {url}.", summary=url)
         if self.kind == "folder":
