@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from laintas.core.checkpoints.entries import Change, Entry
@@ -32,8 +32,15 @@ def verb(change: Change) -> str:
     return "owner changed" if old.mode == new.mode else f"mode {stat.S_IMODE(old.mode):o} → {stat.S_IMODE(new.mode):o}"
 
 
-def reversed_change(change: Change) -> Change:
-    return change._replace(old=change.new, new=change.old)
+def outcome(change: Change) -> str:
+    """Of undoing it."""
+    return "restored" if change.old else "removed"
+
+
+def reversal(tracker: Tracker, changes: list[Change], title: str) -> list[View]:
+    """What undoing them will do."""
+    backwards = [one._replace(old=one.new, new=one.old) for one in changes]
+    return with_diffs(tracker, backwards, title, lambda one: outcome(one._replace(old=one.new)))
 
 
 def why_lost(change: Change, largest_file: int) -> str:
@@ -41,7 +48,7 @@ def why_lost(change: Change, largest_file: int) -> str:
         both = change.old and change.new
         return "commits and other changes to git's history" if both else f"{verb(change)}; a repository's own files"
     if (one := change.new or change.old) and one.is_folder:
-        return f"{verb(change)}; rebuildable and unreadable folders are left out"
+        return f"{verb(change)}; rebuildable or unreadable folder"
     return f"{verb(change)}; files that are over {largest_file >> 20} MB or unreadable are left out"
 
 
@@ -54,7 +61,7 @@ def listing(rows: Iterable[list[str]], title: str = "", tone: Tone = "plain") ->
     return [table] if found else []
 
 
-def with_diffs(tracker: Tracker, changes: list[Change], title: str) -> list[View]:
+def with_diffs(tracker: Tracker, changes: list[Change], title: str, word: Callable[[Change], str] = verb) -> list[View]:
     """A list of the changes, then the diffs of as many as a person can read."""
     text = ""
     for change in changes[:MOST_LISTED]:
@@ -64,7 +71,7 @@ def with_diffs(tracker: Tracker, changes: list[Change], title: str) -> list[View
                 text += diffs.unified(name_of(tracker.root, change).lstrip("/"), old, new)
     if len(text) > LONGEST_DIFF:
         text = text[: text.rfind("\n", 0, LONGEST_DIFF) + 1] + "\\ The rest is too long to show\n"
-    rows = ([name_of(tracker.root, change), verb(change)] for change in changes)
+    rows = ([name_of(tracker.root, change), word(change)] for change in changes)
     return [*listing(rows, title), *([views.diff(text)] if text else [])]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from laintas.core.agent.thread import Thread
 from laintas.core.checkpoints import describing, planning
-from laintas.core.checkpoints.describing import listing, name_of, reversed_change
+from laintas.core.checkpoints.describing import listing, name_of, outcome
 from laintas.core.checkpoints.entries import Change
 from laintas.core.checkpoints.journal import Checkpoint, Kind
 from laintas.core.checkpoints.planning import Plan
@@ -87,7 +87,7 @@ class Undo:
         if self._call.yes:
             return plan, []
         both = ([name_of(self._base, one), "you will be asked"] for one in plan.conflicts)
-        ready = describing.with_diffs(tracker, [reversed_change(one) for one in plan.ready], "These will be")
+        ready = describing.reversal(tracker, plan.ready, "These will be")
         others = [*self._moves(plan), *listing(both, "Also changed by someone else", "warn"), *self._lost(plan)]
         return plan, [*ready[:1], *others, *ready[1:]]
 
@@ -133,7 +133,7 @@ class Undo:
                 result.failed[change.path] = str(failure)
 
     def _tell(self, owners: list[Thread], kind: Kind, done: list[Change], moves: list[tuple[bytes, bytes]]) -> None:
-        lines = [f"{name_of(self._base, one)}: {_outcome(one)}" for one in done[:MOST_TOLD]]
+        lines = [f"{name_of(self._base, one)}: {outcome(one)}" for one in done[:MOST_TOLD]]
         lines += [f"and {len(done) - MOST_TOLD} more"] * (len(done) > MOST_TOLD)
         lines += [f"{self._name(source)}: moved back to {self._name(target)}" for source, target in moves]
         said = f"{_headline(kind, self._what, 'The user ran /undo and undid', 'The user ran /redo and redid')}"
@@ -153,7 +153,7 @@ class Undo:
             hint = "/undo again goes further back." * (kind == "undo")
         return views.group(
             headline,
-            *listing([name_of(self._base, one), _outcome(one)] for one in plan.ready),
+            *listing([name_of(self._base, one), outcome(one)] for one in plan.ready),
             *self._moves(plan),
             *listing(kept, "Left alone", "warn"),
             *self._lost(plan),
@@ -174,12 +174,8 @@ class Undo:
 
 
 def _preview_of(change: Change) -> Callable[[Tracker], list[View]]:
-    return lambda tracker: describing.with_diffs(tracker, [reversed_change(change)], "Reverted, it will be")
+    return lambda tracker: describing.reversal(tracker, [change], "If you revert it")
 
 
 def _headline(kind: Kind, what: str, undid: str, redid: str) -> str:
     return f"{redid if kind == 'redo' else undid} {what}."
-
-
-def _outcome(change: Change) -> str:
-    return "restored" if change.old else "removed"

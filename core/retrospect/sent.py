@@ -94,7 +94,7 @@ async def parts_view(thread: Thread, turn: PastTurn) -> View:
     title = f"Turn {turn.number} “{turn.title}”: its last request, to {sent.model}"
     text = "\n\n".join(f"── {name} ──\n{content}" for name, content, _ in parts)
     table = views.table(["Part", "Tokens", "Share"], rows, title)
-    return views.group(table, views.text(text), views.text(f"/prop {turn.number} json gives the bytes.", "muted"))
+    return views.group(views.text(text), table, views.text(f"/prop {turn.number} json gives the bytes.", "muted"))
 
 
 def _parts(request: Request) -> Iterator[tuple[str, str, int]]:

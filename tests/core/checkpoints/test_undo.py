@@ -101,7 +101,7 @@ def test_without_a_window_undo_means_the_workspaces_last_turn_even_in_a_new_core
     machine.stop()
     assert "+2" in machine.execute("/diff").stdout
     asked = machine.execute("/undo")
-    assert asked.returncode == Exit.NEEDED_APPROVAL and "a: changed" in asked.stderr
+    assert asked.returncode == Exit.NEEDED_APPROVAL and "a: restored" in asked.stderr
     assert "make it 2" in machine.execute("/undo", "--yes").stdout
     assert "make it 1" in machine.execute("/undo --yes", "--continue").stdout
     assert (machine.root / "a").read_text() == "0\n"
