@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pydantic import Field
 
-from laintas.core.files import diffs, editing, writing
+from laintas.core.files import diffs, editing, privileged, writing
 from laintas.core.files.pinning import pinned
 from laintas.core.files.seen import Seen
 from laintas.core.files.text import TextFile, read_whole
@@ -17,6 +17,9 @@ from laintas.core.gate.tool import Tool, tool
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.secrets.masks import Masks
+from laintas.policy.decision import Decision
+
+AS_ROOT = Decision("needs_approval", "writes as root", always=True)
 
 
 class Change(Tool):
@@ -33,12 +36,15 @@ class Change(Tool):
         name, before = step.shown(path), read_whole(path, exactly=True) if path.exists() else None
         file = None if before is None else TextFile.decode(before, name)
         text, old = self.rewrite(step, path, file), file or TextFile("")
+        as_root = not step.thread.profile.get("isolated") and privileged.needs_root(path)
         intent = Intent(
             f"{'Edit' if file else 'Create'} {name}",
             name,
             writes=(path,),
             view=views.diff(diffs.unified(name, old.text, text)),
             fingerprint="" if before is None else sha256(before).hexdigest(),
+            notes=(privileged.NOTE,) * as_root,
+            decision=AS_ROOT if as_root else None,
         )
         return intent, old.encode(text)
 
@@ -46,16 +52,15 @@ class Change(Tool):
         return (await asyncio.to_thread(self._prepare, step))[0]
 
     async def run(self, step: Step) -> Outcome:
-        return await asyncio.to_thread(self._apply, step)
-
-    def _apply(self, step: Step) -> Outcome:
-        intent, content = self._prepare(step)
+        intent, content = await asyncio.to_thread(self._prepare, step)
         if intent != step.intent:
             raise Failure(f"{intent.subject} changed just now. Read it again.", Exit.CONFLICT)
         path, seen = intent.writes[0], step.thread.service(Seen)
         known = not path.exists() or seen.is_current(path)
-        with pinned(path, create=True) as same:
-            writing.replace(same, content)
+        if intent.decision is AS_ROOT:
+            await privileged.write(step.computer, step.turn.setup.window, path, content)
+        else:
+            await asyncio.to_thread(_write, path, content)
         if known:
             seen.note(path)
         tally = diffs.tally(intent.view["text"]) if intent.view and intent.view["kind"] == "diff" else ""
@@ -117,6 +122,11 @@ class Delete(Tool):
         with pinned(step.intent.deletes[0]) as path:
             await asyncio.to_thread(shutil.rmtree if _is_folder(path) else os.unlink, path)
         return Outcome(f"Deleted {step.intent.subject}.")
+
+
+def _write(path: Path, content: bytes) -> None:
+    with pinned(path, create=True) as same:
+        writing.replace(same, content)
 
 
 def _is_folder(path: Path) -> bool:
