@@ -1,13 +1,13 @@
 """The window's line to the core."""
 
 import asyncio
-import json
 from collections.abc import Callable
 from itertools import count
 from typing import Any, Protocol
 
 from laintas.app.link import Disconnected, Link
 from laintas.core.protocol import wire
+from laintas.core.protocol.errors import Failure
 
 
 class Dials(Protocol):
@@ -35,12 +35,12 @@ class Connection:
     async def _read(self, reader: asyncio.StreamReader) -> None:
         try:
             while (line := await reader.readline()).endswith(b"\n"):
-                message = json.loads(line)
-                if handler := self.handlers.get(message.get("method")):
+                message = wire.decode(line)
+                if handler := self.handlers.get(message.get("method", "")):
                     handler(message["params"])
-                elif (waiting := self._waiting.pop(message.get("id"), None)) and not waiting.done():
+                elif (waiting := self._waiting.pop(message.get("id", 0), None)) and not waiting.done():
                     waiting.set_result(message)
-        except ConnectionError:
+        except (ConnectionError, Failure):  # After a garbled line, too, the window dials again and catches up.
             pass
         finally:
             self.opened.clear()

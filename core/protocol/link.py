@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import json
-
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Failure
 
@@ -49,7 +47,7 @@ class Link:
             raise Disconnected from error
         if not line.endswith(b"\n"):
             raise Disconnected
-        message: dict[str, Any] = json.loads(line)
+        message = wire.decode(line)
         if "method" in message:
             self.on_notification(message["method"], message["params"])
         return message

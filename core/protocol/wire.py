@@ -26,6 +26,22 @@ def request(number: int | None, method: str, params: dict[str, Any]) -> bytes:
     return line
 
 
+def decode(line: bytes) -> dict[str, Any]:
+    """What a core sent: a notification or a response. Over ssh, another program may have written to the same stream."""
+    try:
+        message = json.loads(line)
+    except (ValueError, RecursionError):
+        message = None
+    match message:
+        case (
+            {"method": str(), "params": _}
+            | {"id": int() | None, "error": {"code": int(), "message": str()}}
+            | {"id": int(), "result": _}
+        ) if len(message.keys() & {"method", "error", "result"}) == 1:
+            return dict(message)
+    raise Failure(f"The link to the core carried something other than its protocol: {line[:80].strip()!r}.")
+
+
 def result(response: dict[str, Any]) -> Any:
     if error := response.get("error"):
         # JSON-RPC's own codes are negative, and all mean that the request was malformed.
