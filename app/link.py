@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 __all__ = ["Dialer", "Disconnected", "Link", "connect", "dial", "here"]
 
-PATIENCE = 30
+PATIENCE: float = 30
 LOCAL = "local"
 
 computer = LOCAL
@@ -94,6 +94,26 @@ def dial(home: str) -> socket.socket | None:
     return _reach(paths.socket_path(home))
 
 
+def _for_core(name: str) -> str:
+    """The same bytes as the core reads them: it runs in UTF-8, whatever this client's locale."""
+    return os.fsencode(name).decode(errors="surrogateescape")
+
+
+def greet(link: Link, home: str, hello: dict[str, Any]) -> dict[str, Any]:
+    """A suspended core still accepts connections, so only its silence shows that it is stuck."""
+    link.socket.settimeout(PATIENCE)
+    try:
+        core: dict[str, Any] = link.call("core.hello", **hello)
+    except TimeoutError:
+        link.close()
+        with open(f"{home}/core.lock") as lock:
+            pid = lock.read().strip()
+        how = f"If it was suspended, `kill -CONT {pid}` resumes it. `kill -KILL {pid}` ends it, and keeps its threads."
+        raise Failure(f"The core has not answered in {PATIENCE:g} s. {how}") from None
+    link.socket.settimeout(None)
+    return core
+
+
 def core_command(home: str) -> list[str]:
     return [sys.executable, "-P", "-X", "utf8", "-m", "laintas.core.server", home]
 
@@ -103,7 +123,8 @@ class Dialer:
 
     def __init__(self, cwd: str, options: dict[str, str]) -> None:
         self.home = paths.locate()
-        self.hello = {"cwd": cwd, "env": dict(os.environ), "options": options}
+        env = {_for_core(name): _for_core(value) for name, value in os.environ.items()}
+        self.hello = {"cwd": _for_core(cwd), "env": env, "options": options}
         self._child = 0
         self._reached = False
         self._ready = None if acts_for_agent() else dial(self.home)
@@ -116,7 +137,8 @@ class Dialer:
             paths.private_folder(self.home)
             descriptor = paths.private_opener(log, os.O_WRONLY | os.O_CREAT | os.O_APPEND)
         except OSError as error:
-            raise Failure(f"Cannot write in {self.home}: {error.strerror}. Set LAINTAS_HOME to move it.") from error
+            why = "Not a directory" if isinstance(error, FileExistsError) else error.strerror
+            raise Failure(f"Cannot write in {self.home}: {why}. Set LAINTAS_HOME to move it.") from error
         if os.fstat(descriptor).st_size > 2**20:
             os.ftruncate(descriptor, 0)
         self._child = os.posix_spawn(
@@ -156,8 +178,9 @@ class Dialer:
         for _ in range(3):
             link = Link(self._wait())
             try:
-                core = link.call("core.hello", **self.hello)
+                core = greet(link, self.home, self.hello)
             except Disconnected:  # It was on its way out.
+                link.close()
                 self._child = 0
                 continue
             if (core["version"], core["protocol"]) != (__version__, PROTOCOL) and not core["in_use"]:
@@ -178,6 +201,8 @@ def here(folder: str = ".") -> str:
     try:
         path = os.path.realpath(folder, strict=True)
     except OSError as error:
+        if isinstance(error, FileNotFoundError) and not error.filename:  # From asking for the current directory.
+            raise Failure("The current folder has been deleted. Change to another with cd.", Exit.NOT_FOUND) from error
         raise Failure(f"Cannot open the folder {folder}: {error.strerror}.", Exit.NOT_FOUND) from error
     if not os.path.isdir(path):
         raise Failure(f"{folder} is not a folder.", Exit.USAGE)

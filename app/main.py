@@ -50,6 +50,10 @@ def run(argv: list[str]) -> int:
 
 
 def main() -> None:
+    if (
+        sys.getfilesystemencoding() == "ascii" and not sys.flags.utf8_mode
+    ):  # No locale, and Python was told not to guess.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     try:
         status = run(sys.argv[1:])
         sys.stdout.flush()
@@ -63,6 +67,10 @@ def main() -> None:
     except BrokenPipeError:  # The reader, such as `head`, has had enough.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 141
+    except OSError as error:  # Such as a full disk under standard output.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+        print(f"laintas: {error.strerror or error}{f': {error.filename}' * bool(error.filename)}.", file=sys.stderr)
+        status = Exit.ERROR
     sys.exit(status)
 
 

@@ -3,7 +3,7 @@
 import os
 import stat
 
-from laintas.core.protocol.errors import Failure
+from laintas.core.protocol.errors import Exit, Failure
 
 # `sun_path` holds 104 bytes on macOS and 108 on Linux.
 LONGEST_SOCKET_PATH = 100
@@ -16,6 +16,15 @@ def locate() -> str:
 def data_folder() -> str:
     """For what agents work in, such as worktrees. It is outside `LAINTAS_HOME`, which a sandbox hides."""
     return os.path.realpath(f"{os.environ.get('XDG_DATA_HOME') or os.path.expanduser('~/.local/share')}/laintas")
+
+
+def check_storable(folder: str) -> None:
+    """A workspace's path is stored as text."""
+    try:
+        folder.encode()
+    except UnicodeError:
+        shown = folder.encode(errors="backslashreplace").decode().replace("\\udc", "\\x")
+        raise Failure(f"The path {shown} is not UTF-8. Rename the folder to work in it.", Exit.USAGE) from None
 
 
 def private_folder(path: "str | os.PathLike[str]") -> None:

@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from laintas.core import seams
-from laintas.core.protocol.errors import Failure
 from laintas.core.protocol.events import Call, TurnEnded, TurnStatus
 from laintas.core.server import rpc
 from laintas.core.server.services import Host
@@ -152,11 +151,11 @@ class Turn(Host):
             if not follow_up:
                 thread.take_inbox()
             thread.append(end)
-        except Failure as failure:
+        except Exception as error:
             # The log cannot be written, and whoever waits for the end must still hear of it.
             end["status"], end["reason"], end["turn"], end["thread"] = (
                 "failed",
-                str(failure),
+                str(rpc.describe(error)),
                 self.id,
                 thread.id,
             )

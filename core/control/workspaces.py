@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
-from laintas.core.home import data_folder, private_folder
+from laintas.core.home import check_storable, data_folder, private_folder
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.client import Client
 from laintas.core.server.computer import Computer
@@ -101,6 +101,7 @@ def find(client: Client, written: str) -> Place:
             client.principal.check(scopes.opening_folder, path)
             if not os.path.isdir(path):
                 raise Failure(f"There is no folder {path}.", Exit.NOT_FOUND)
+            check_storable(str(path))
             place = Place(_free_name(path, places), path)
     admit(client, place.path)
     return place

@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 from typing import TypedDict
 
+from laintas.core.home import check_storable
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.version import PROTOCOL, __version__
 from laintas.core.server.client import Client
@@ -23,6 +24,7 @@ async def hello(client: Client, *, cwd: str, env: dict[str, str], options: dict[
     """Every version keeps this method and `core.stop`, so that any client can replace an idle core."""
     if not os.path.isabs(cwd) or "\0" in "".join((cwd, *env, *env.values())) or any("=" in name for name in env):
         raise Failure("core.hello needs an absolute cwd, and variables that a process could have.", Exit.USAGE)
+    check_storable(cwd)
     client.cwd, client.env, client.options = Path(cwd), env, options
     in_use = client.computer.working or len(client.computer.clients) > 1
     return {"version": __version__, "protocol": PROTOCOL, "pid": os.getpid(), "in_use": in_use}

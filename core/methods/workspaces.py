@@ -8,7 +8,7 @@ from laintas.core.automations.scheduler import Scheduler
 from laintas.core.control import workspaces
 from laintas.core.control.deleting import confirm, delete_threads
 from laintas.core.control.workspaces import Place
-from laintas.core.home import private_folder
+from laintas.core.home import check_storable, private_folder
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
@@ -40,6 +40,7 @@ async def create(client: Client, *, name: str, path: str = "") -> Row:
     if "\0" in path:
         raise Failure("A path cannot hold a NUL character.", Exit.USAGE)
     folder = Path(os.path.realpath(client.workspace.root / os.path.expanduser(path) if path else shelf / name))
+    check_storable(str(folder))
     taken = workspaces.named(places, name)
     workspaces.admit(client, taken.path if taken else folder)
     client.principal.check(scopes.creating_workspace, folder, shelf, sum(one.parent == shelf for one in places))

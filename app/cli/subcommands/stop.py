@@ -1,6 +1,7 @@
 """End the core, with its terminals and turns."""
 
 import argparse
+from contextlib import suppress
 
 from laintas.app import link
 from laintas.app.cli import output
@@ -12,7 +13,10 @@ def main(argv: list[str]) -> int:
     if link.acts_for_agent() or link.computer != link.LOCAL:
         link.connect().stop_core()
     elif connection := link.dial(home.locate()):
-        link.Link(connection).stop_core()
+        core = link.Link(connection)
+        with suppress(link.Disconnected):  # It was on its way out.
+            link.greet(core, home.locate(), {"cwd": "/", "env": {}, "options": {}})
+        core.stop_core()
     else:
         output.diagnose("No core is running.")
         return 0
