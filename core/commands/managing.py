@@ -40,7 +40,7 @@ async def _carry_out(call: Invocation, noun: str) -> View:
     if method == "threads.follow":  # Waiting is what the transcript is for.
         return await _actions(call, noun, order.params["thread"])
     result = await _ask(call, method, **order.params)
-    if order.verb.name == "list" and result and call.client.window:
+    if order.verb.name in ("list", "calls") and result and call.client.window:
         return pickers.listing(noun, result, live=shlex.join([f"/{noun}", *words]))
     return showing.SHOWN[method](result)
 

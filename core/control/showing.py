@@ -34,7 +34,7 @@ def next_run(row: Row) -> str:
 
 
 def way(row: Row) -> str:
-    return f"{row['kind']} {row['target']}".strip()
+    return f"this machine ({row['target']})" if row["kind"] == "here" else f"{row['kind']} {row['target']}"
 
 
 def text(content: str) -> View:

@@ -12,20 +12,27 @@ from laintas.core.store.log import Store
 from laintas.policy.scopes import Caller
 
 KEPT = 100_000
+TRIMMED_EVERY = 1000
+# Those turned away at the door are counted apart, or a loop could push every other call out within a minute.
+TRIM = """
+DELETE FROM calls WHERE admitted = :kind
+AND id <= (SELECT id FROM calls WHERE admitted = :kind ORDER BY id DESC LIMIT 1 OFFSET :kept)
+"""
 # What a call is about. Messages and prompts stay out: the thread has them, with secrets masked.
 NAMING = ("computer", "method", "thread", "automation", "name", "workspace")
 
 
 @contextmanager
-def recording(store: Store, caller: Caller | None, request: dict[str, Any]) -> Iterator[None]:
+def recording(store: Store, caller: Caller | None, request: dict[str, Any], *, admitted: bool) -> Iterator[None]:
     """A call that cannot be recorded is not made."""
     params = request["params"] if isinstance(request.get("params"), dict) else {}
     subject = " ".join(params[key][:80] for key in NAMING if params.get(key) and isinstance(params[key], str))
     who = (caller.thread, caller.in_home) if caller else ("", False)
     with store.writing() as db:
-        insert = "INSERT INTO calls (time, thread, in_home, method, subject) VALUES (?,?,?,?,?)"
-        number = db.execute(insert, (time(), *who, readable(request["method"]), readable(subject))).lastrowid
-        db.execute("DELETE FROM calls WHERE id <= ? - ?", (number, KEPT))
+        insert = "INSERT INTO calls (time, thread, in_home, admitted, method, subject) VALUES (?,?,?,?,?,?)"
+        number = db.execute(insert, (time(), *who, admitted, readable(request["method"]), readable(subject))).lastrowid
+        if number and number % TRIMMED_EVERY == 0:
+            db.executemany(TRIM, [{"kind": kind, "kept": KEPT} for kind in (False, True)])
     failure: Failure | None = None
     try:
         yield

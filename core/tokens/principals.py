@@ -33,11 +33,11 @@ class Agent(Principal):
     def serving(self, client: Client, request: dict[str, Any]) -> Iterator[None]:
         grants = client.computer.service(Grants)
         grant = self.identify(grants, request)
-        with calls.recording(client.computer.store, grant.caller if grant else None, request):
-            if grant is None:
-                raise Failure(self.refusal, Exit.REFUSED)
-            if reason := grants.allowance.spend(time.monotonic()):
-                raise Failure(reason, Exit.REFUSED)
+        too_many = grant and grants.allowance.spend(time.monotonic())
+        admitted = bool(grant and not too_many)
+        with calls.recording(client.computer.store, grant.caller if grant else None, request, admitted=admitted):
+            if grant is None or too_many:
+                raise Failure(too_many or self.refusal, Exit.REFUSED)
             self.grant, self.caller, self.tools = grant, grant.caller, grant.tools
             self.origin, self.bounds = f"thread:{grant.caller.thread}", (*grant.caller.causes, grant.caller.thread)
             client.cwd, client.env, client.options = grant.workspace, grant.env, grant.options

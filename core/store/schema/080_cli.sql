@@ -3,6 +3,7 @@ CREATE TABLE calls (
     time REAL NOT NULL,
     thread TEXT NOT NULL,
     in_home INTEGER NOT NULL,
+    admitted INTEGER NOT NULL,
     method TEXT NOT NULL,
     subject TEXT NOT NULL,
     outcome TEXT NOT NULL DEFAULT 'started',

@@ -11,6 +11,8 @@ import pytest
 from laintas.app import link
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Failure
+from laintas.core.store.log import Store
+from laintas.core.tokens import calls
 from laintas.policy import scopes
 from tests.support.la import Agent, settled, user
 from tests.support.machine import LAINTAS
@@ -147,6 +149,18 @@ def test_only_a_loop_meets_the_rate_limit(machine, obliging):
     assert {(error["code"], error["message"][:8]) for error in errors if error} == {(3, "Too many")}
     assert len(user(machine, "calls", "--limit", "0")) == 200
     until(lambda: agent.la("whoami").returncode == 0)
+
+
+def test_a_flood_does_not_push_other_calls_out_of_the_record(tmp_path, monkeypatch):
+    monkeypatch.setattr(calls, "KEPT", 5)
+    monkeypatch.setattr(calls, "TRIMMED_EVERY", 10)
+    store = Store(tmp_path / "store.db")
+    for number in range(50):
+        with calls.recording(store, scopes.Caller("a"), {"method": str(number)}, admitted=number < 7):
+            pass
+    kept = [int(row["method"]) for row in calls.latest(store, "", 0, with_home=True)]
+    store.db.close()
+    assert kept == [49, 48, 47, 46, 45, 6, 5, 4, 3, 2]
 
 
 def test_an_unconfined_command_that_drops_its_environment_is_still_not_the_user(machine, obliging):

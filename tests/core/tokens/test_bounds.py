@@ -1,0 +1,43 @@
+"""A turn that a token causes has only the permissions that both threads have."""
+
+from tests.support.la import Agent, settled, user
+from tests.support.needs import needs
+
+
+def asks(agent, *words):
+    """Whether the turn stops for the user's approval."""
+    done = agent.la("threads", *words, "--wait")
+    assert done.returncode in (0, 6), done
+    return done.returncode == 6
+
+
+def test_a_mode_approves_only_what_both_modes_do(machine, obliging):
+    client = machine.client()
+
+    def editing():
+        thread = client.call("threads.new", text="hello", options={"mode": "edit"})["thread_id"]
+        return settled(client, thread, "done")["thread_id"]
+
+    assert asks(Agent(machine), "send", editing(), "write a.txt")
+    editor = Agent(machine, ".", "--mode", "edit")
+    assert asks(editor, "new", "write b.txt")
+    assert not asks(editor, "send", editing(), "write c.txt")
+    assert [path.name for path in machine.root.glob("?.txt")] == ["c.txt"]
+
+
+@needs("bwrap")
+def test_what_was_saved_for_one_project_is_not_lent_to_another(machine, obliging):
+    other = machine.home / "other"
+    user(machine, "workspaces", "create", "other", "--path", str(other))
+    granted = machine.write(machine.home / "granted/note", "").parent
+    saved = {str(other): {"allow": ["touch", "mkdir"], "folder": [str(granted)]}}
+    machine.write(machine.state / "saved.json", saved | {str(machine.root): {"allow": ["touch"]}})
+    agent = Agent(machine)
+
+    assert not asks(agent, "new", "run touch both", "-w", "other") and (other / "both").exists()
+    assert asks(agent, "new", "run mkdir one", "-w", "other") and not (other / "one").exists()
+    machine.write(other / "reach.sh", f"touch {granted}/made")
+    machine.write(machine.state / "policy.json", {"allow": ["bash reach.sh"]})
+    assert not asks(agent, "new", "run bash reach.sh", "-w", "other") and not (granted / "made").exists()
+    user(machine, "threads", "new", "run bash reach.sh then run mkdir mine", "-w", "other", "--wait")
+    assert (granted / "made").exists() and (other / "mine").exists()
