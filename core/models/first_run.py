@@ -112,7 +112,9 @@ class Guide:
         return await choosing.choose(self._window.thread, self._setup, "", confirm)
 
     async def _paste_key(self) -> Selection:
-        key = await self._ask({"title": "Paste the API key", "secret": True})
+        about = views.text(f"From {', '.join(one.label for one in PROVIDERS)}.", "muted")
+        if not (key := await self._ask({"title": "Paste the API key", "view": about, "secret": True})):
+            raise Dismissed
         matching = [one for one in PROVIDERS if one.key_prefix and key.startswith(one.key_prefix)]
         if not matching:  # A guess would send the key to a stranger.
             choices: list[Choice] = [{"label": one.label, "value": one.name} for one in PROVIDERS]

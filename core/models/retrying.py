@@ -34,6 +34,6 @@ def next_wait(error: Refusal | Interrupted, failures: int, retries: int, *, pati
 async def count_down(seconds: float, why: str, listener: Listener) -> None:
     end = time.monotonic() + seconds
     while (left := end - time.monotonic()) > 0:
-        listener.status(f"retrying in {math.ceil(left)} s · {why}")
+        listener.status(f"retrying in {math.ceil(left)} s ({why})")
         await asyncio.sleep(left % 1 or 1)
     listener.status("thinking")

@@ -4,11 +4,13 @@ from datetime import date, timedelta
 
 from laintas.core.agent.thread import Thread
 from laintas.core.protocol import views
-from laintas.core.protocol.views import Bar, Chart, Table, View
+from laintas.core.protocol.views import Bar, Chart, Table, Tone, View
 from laintas.core.server.computer import Computer
 from laintas.core.usage import allowance, ledger
 from laintas.core.usage.ledger import Total
 from laintas.core.usage.settings import DOLLARS, PERIODS, TOKENS
+
+COLUMNS = ["Usage", "Calls", "Tokens in", "Out", "Cache hits", "Cost"]
 
 
 def report(thread: Thread, days: int) -> View:
@@ -21,13 +23,9 @@ def report(thread: Thread, days: int) -> View:
     sums = {f"{days} days": total}
     if (own := ledger.of_thread(store, thread.id)).calls:
         sums["this thread"] = own
-    return views.group(
-        _table("Usage", sums),
-        _table("Model", _largest_first(ledger.grouped(store, start, "model"))),
-        _table("Agent", _largest_first(ledger.grouped(store, start, "agent"))),
-        _chart(ledger.grouped(store, start, "day")),
-        *_allowances(thread.computer),
-    )
+    sections = {"By model": ledger.grouped(store, start, "model"), "By agent": ledger.grouped(store, start, "agent")}
+    chart = _chart(ledger.grouped(store, start, "day"))
+    return views.group(_table(sums, sections), chart, *_allowances(thread.computer))
 
 
 def _largest_first(totals: dict[str, Total]) -> dict[str, Total]:
@@ -38,20 +36,34 @@ def _hits(total: Total) -> str:
     return f"{total.cached / total.input:.0%}" if total.input else "0%"
 
 
-def _table(heading: str, totals: dict[str, Total]) -> Table:
-    rows = [
+def _rows(totals: dict[str, Total]) -> list[list[str]]:
+    return [
         [name, f"{one.calls:,}", f"{one.input:,}", f"{one.output:,}", f"{one.cached:,} ({_hits(one)})", one.cost_text]
         for name, one in totals.items()
     ]
-    return views.table([heading, "Calls", "Tokens in", "Out", "Cache hits", "Cost"], rows)
+
+
+def _table(sums: dict[str, Total], sections: dict[str, dict[str, Total]]) -> Table:
+    """One table, so that all the figures line up."""
+    rows = _rows(sums)
+    tones: list[Tone] = ["plain" for _ in rows]
+    for heading, totals in sections.items():
+        rows += [[heading, *[""] * (len(COLUMNS) - 1)], *_rows(_largest_first(totals))]
+        tones.append("muted")
+        tones.extend("plain" for _ in totals)
+    return {"kind": "table", "columns": COLUMNS, "rows": rows, "tones": tones}
 
 
 def _chart(days: dict[str, Total]) -> Chart:
     bars = [
-        Bar(label=day, value=one.tokens, text=f"{one.tokens:,} · {_hits(one)} cached · {one.cost_text}")
+        Bar(label=day, value=one.tokens, text=f"{_short(one.tokens)} · {_hits(one)} · {one.cost_text}")
         for day, one in sorted(days.items())
     ]
-    return {"kind": "chart", "title": "Tokens by day", "bars": bars}
+    return {"kind": "chart", "title": "By day: tokens · cache hits · cost", "bars": bars}
+
+
+def _short(tokens: int) -> str:
+    return f"{tokens / 1e6:.1f}M" if tokens >= 10**6 else f"{tokens / 1e3:.0f}k" if tokens >= 10**4 else f"{tokens:,}"
 
 
 def _allowances(computer: Computer) -> list[Table]:

@@ -43,7 +43,7 @@ async def test_the_report_covers_its_days_by_model_agent_and_day(talk):
         store.db.execute("UPDATE usage SET time = ? WHERE agent = ?", (time.time() - age * 86_400, agent))
     for days, count in ((7, 1), (30, 2), (90, 3)):
         view = report(talk.thread, days)
-        total, models, agents, chart = view["views"]
+        total, chart = view["views"]
         assert total["rows"][0][1:] == [
             f"{count}",
             f"{count},000",
@@ -51,7 +51,10 @@ async def test_the_report_covers_its_days_by_model_agent_and_day(talk):
             f"{count * 250} (25%)",
             f"${count / 2:.2f}",
         ]
-        assert len(models["rows"]) == len(agents["rows"]) == len(chart["bars"]) == count
+        names = [row[0] for row in total["rows"][1:]]
+        assert set(names[: count + 1]) == {"By model", *["model-0", "model-20", "model-60"][:count]}
+        assert set(names[count + 1 :]) == {"By agent", *["main", "reviewer", "tester"][:count]}
+        assert [bar["text"] for bar in chart["bars"]] == ["1,050 · 25% · $0.50"] * count
     assert "ancient" not in plain(view)
 
 
