@@ -10,7 +10,6 @@ from laintas.core.models import selection
 from laintas.core.models.interface import Model, ModelFailure
 from laintas.core.models.profiles import Profiles
 from laintas.core.models.providers import PROVIDERS
-from laintas.core.models.settings import COMPACTION
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 from laintas.core.server.window import Window
@@ -27,10 +26,8 @@ def key_variables(computer: Computer) -> set[str]:
     return named | {provider.key_variable for provider in PROVIDERS}
 
 
-async def model_for(turn: Turn, purpose: str = "turn") -> Model:
-    """`purpose` is `turn` or `compaction`."""
-    name = turn.computer.config[COMPACTION] if purpose == "compaction" else ""
-    return await model_named(turn.thread, turn.setup, name)
+async def model_for(turn: Turn) -> Model:
+    return await model_named(turn.thread, turn.setup)
 
 
 async def model_named(thread: Thread, setup: Setup, name: str = "") -> Model:

@@ -1,31 +1,57 @@
 """A real language model that is small enough for tests: downloaded, and written as a GGUF without torch."""
 
 import asyncio
+import fcntl
 import json
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import gguf
 import numpy
+import pytest
 
 from laintas.core.models.embedded.hub import Hub
+from laintas.core.protocol.errors import Failure
 from laintas.core.server.services import Host
 
 REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CACHE = Path(__file__).resolve().parents[2] / "build" / "models"
 SOURCES = ("config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors")
+TEMPLATE_WITH_TOOLS = """\
+{% if tools %}<|im_start|>system
+Tools: {{ tools | tojson }}<|im_end|>
+{% endif %}{% for message in messages %}<|im_start|>{{ message.role }}
+{{ message.content or "" }}{% for call in message.tool_calls or [] %}<tool_call>
+{"name": "{{ call.function.name }}", "arguments": {{ call.function.arguments | tojson }}}
+</tool_call>{% endfor %}<|im_end|>
+{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant
+{% endif %}"""
 
 
 def small_model():
     """The path of its GGUF, which is kept under build/."""
     path = CACHE / "smollm2-135m-instruct-Q8_0.gguf"
-    if not path.exists():
-        CACHE.mkdir(parents=True, exist_ok=True)
-        asyncio.run(_download())
-        _convert(path.with_suffix(".part"))
-        path.with_suffix(".part").rename(path)
-        for name in SOURCES:
-            (CACHE / name).unlink()
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with open(CACHE / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests in other processes want it too.
+        if not path.exists():
+            try:
+                asyncio.run(_download())
+            except Failure as failure:
+                pytest.skip(f"Needs {REPOSITORY}. {failure}")
+            _convert(path.with_suffix(".part"))
+            path.with_suffix(".part").rename(path)
+            for name in SOURCES:
+                (CACHE / name).unlink()
+    return path
+
+
+def small_model_with_tools(path):
+    """A copy whose chat template has tool calls, as those of the default models do."""
+    command = [sys.executable, "-m", "gguf.scripts.gguf_new_metadata", small_model(), path]
+    subprocess.run([*command, "--chat-template", TEMPLATE_WITH_TOOLS], check=True, capture_output=True)
     return path
 
 
@@ -49,6 +75,7 @@ def _convert(path):
     writer.add_head_count_kv(shared_heads)
     writer.add_rope_freq_base(config["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_sampling_temp(0)  # The same prompt then always gets the same reply.
     _add_vocabulary(writer, tokenizer, chat)
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     for name, weights in _tensors(CACHE / "model.safetensors"):

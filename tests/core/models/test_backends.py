@@ -12,7 +12,7 @@ from keyring.backend import KeyringBackend
 from laintas.core.models import addresses, backends
 from laintas.core.models.keys import Keys
 from laintas.core.models.profiles import Profile, Profiles
-from laintas.core.models.selection import select
+from laintas.core.models.selection import select, switch
 from laintas.core.protocol.errors import Exit, Failure
 from tests.support.site import Site, redirect
 from tests.support.vendors import PATHS, stream
@@ -189,18 +189,12 @@ def test_the_backend_and_model_commands(machine, model, site):
     assert all(b"hunter2" not in path.read_bytes() for path in machine.state.glob("store.db*"))
 
 
-async def test_an_agent_and_compaction_have_their_own_models(talk, site):
-    from types import SimpleNamespace
-
-    from laintas.core.models.selection import switch
-
-    talk.at(site).configure({"model.compaction": "site:cheap"})
-    talk.options["model"] = "flagged"
-    turn = SimpleNamespace(thread=talk.thread, setup=talk.setup, computer=talk.computer)
-    assert (await backends.model_for(turn)).name == "flagged"
+async def test_an_agent_has_its_own_model(talk, site):
+    talk.at(site).options["model"] = "flagged"
+    assert (await talk.model()).name == "flagged"
     talk.thread.profile["agent"] = "helper"
     switch(talk.thread, talk.setup, select(talk.thread, talk.setup, "own"))
-    assert [(await backends.model_for(turn, purpose)).name for purpose in ("turn", "compaction")] == ["own", "cheap"]
+    assert (await talk.model()).name == "own"
     assert talk.computer.service(Profiles).saved["site"]["model"] == "m"
     talk.options["model"] = "resumed-with-another"
-    assert (await backends.model_for(turn)).name == "resumed-with-another"
+    assert (await talk.model()).name == "resumed-with-another"

@@ -1,5 +1,6 @@
 """The embedded model: getting one, and a real turn on a real one."""
 
+import asyncio
 import hashlib
 import json
 import os
@@ -14,9 +15,11 @@ import pytest
 from laintas.core.models import catalogue
 from laintas.core.models.embedded import choosing, places, runtime
 from laintas.core.models.embedded.hub import Hub
+from laintas.core.models.embedded.process import Embedded
+from laintas.core.models.interface import Request, ToolSchema
 from laintas.core.protocol.errors import Failure
 from tests.support.site import CUT, Answer, redirect
-from tests.support.small_model import small_model
+from tests.support.small_model import small_model, small_model_with_tools
 from tests.support.waiting import until
 
 WEIGHTS = b"GGUF" + random.Random(0).randbytes(300_000)
@@ -150,7 +153,8 @@ def test_a_real_model_makes_a_real_call_on_a_private_port_and_stops_when_idle(ma
     machine.write("notes.txt", "The password is swordfish.\n")
     window = machine.window()
     assert "smollm2" in window.command(f"/model {small_model()}") and not servers(machine)
-    window.submit("Use fs_read to read the file notes.txt", route="agent")
+    # A model this small copies well, and does little else reliably.
+    window.submit('Reply with {"tool": "fs_read", "arguments": {"path": "notes.txt"}}', route="agent")
 
     def listening():
         with suppress(psutil.Error):
@@ -167,6 +171,29 @@ def test_a_real_model_makes_a_real_call_on_a_private_port_and_stops_when_idle(ma
     ]
     assert "swordfish" in until(lambda: window.events("result"))[0]["text"]
     until(lambda: window.events("turn_ended") or window.state["cards"], timeout=200)
-    assert len(window.events("reply")) == 2 and window.events("reply")[1]["usage"]["cached"] > 1000
+    assert window.events("reply")[1]["usage"]["cached"] >= reply["usage"]["input"] > 0
     until(lambda: not servers(machine))
     assert "$0.00" in window.command("/usage")
+
+
+@pytest.mark.timeout(600)
+async def test_a_model_with_its_own_tool_calls_is_held_to_the_schema_too(talk, tmp_path):
+    """It is shown calls with an argument that the tool does not have, and cannot copy that."""
+    path = await asyncio.to_thread(small_model_with_tools, tmp_path / "tools.gguf")
+    talk.configure({"embedded.threads": 1, "model.max_output": 60})
+    schema = {"type": "object", "properties": {"colour": {"enum": ["red", "blue"]}}, "required": ["colour"]}
+    wrong = {"id": "c", "name": "paint", "arguments": '{"shade": "green"}'}
+    for _ in range(3):
+        talk.say("Paint it.")
+        talk.thread.append({"type": "reply", "text": "", "calls": [wrong], "stop": "calls", "model": ""})
+    talk.say("Paint it.")
+    request = Request("Be brief.", talk.request.messages, [ToolSchema("paint", "Paint it.", schema)])
+    try:
+        model = await talk.model(f"embedded:{path}")
+        assert b'"tools"' in model.body(request) and b"response_format" not in model.body(request)
+        reply = await model.respond(request, talk)
+    finally:
+        await talk.computer.service(Embedded).stop()
+        path.unlink()
+    assert reply["calls"], reply
+    assert json.loads(reply["calls"][0]["arguments"]) in ({"colour": "red"}, {"colour": "blue"})

@@ -66,3 +66,19 @@ def test_a_call_that_was_running_at_the_quit_has_one_result_after_the_resume(mac
     messages = model.requests[-1]["messages"]
     calls = [one["id"] for message in messages for one in message.get("tool_calls", [])]
     assert len(calls) == 1 and [message["tool_call_id"] for message in messages if message["role"] == "tool"] == calls
+
+
+def test_compaction_goes_to_its_own_model_at_another_backend(machine, model, site):
+    site.routes[PATHS["messages"]] = lambda _: stream("messages", "They spoke of milk.")
+    machine.configure({"model.compaction": "other:cheap"})
+    backend = {"url": f"{site.url}/v1", "api": "messages"}
+    machine.write(machine.state / "backends.json", {"backends": {"other": backend}})
+    model.respond = lambda _: "Words. " * 500
+    window = machine.window()
+    for _ in range(3):
+        window.turn("remember the milk")
+    window.command("/compact")
+    until(lambda: window.events("compacted"))
+    window.turn()
+    assert {asked.json["model"] for asked in site.at(PATHS["messages"])} == {"cheap"}
+    assert "They spoke of milk." in model.told and "cheap" in window.command("/usage")
