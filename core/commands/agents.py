@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from laintas.core.agent import attachments
 from laintas.core.agent.thread import Thread
 from laintas.core.commands import flags
-from laintas.core.commands.registry import Invocation, command
+from laintas.core.commands.registry import COMMANDS, Invocation, command
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
@@ -15,7 +15,7 @@ from laintas.core.team import lineage, roles, seats
 from laintas.core.team.roster import NAME, Roster
 
 GROUP = "Agents and plans"
-ACTIONS = ("diff", "apply", "resolve", "discard")
+ACTIONS = ("diff", "apply", "resolve", "discard", "undo")
 
 
 def _names(workspace: Workspace, words: list[str]) -> Iterable[str]:
@@ -179,7 +179,7 @@ async def abort(call: Invocation) -> View:
 
 @command(
     "agents",
-    "[diff|apply|resolve|discard name]",
+    "[diff|apply|resolve|discard|undo name]",
     group=GROUP,
     complete=lambda place, words: [*_names(place, words[1:]), "all"] if words else ACTIONS,
 )
@@ -188,7 +188,7 @@ async def agents(call: Invocation) -> View | None:
 
     `apply name` shows the diff and applies it; `apply all` does so for each agent in turn. If it conflicts with your
     files, nothing is changed: `resolve name` has the agent settle that, and `apply name --markers` writes conflict
-    markers for you to edit.
+    markers for you to edit. `undo name` puts back what that agent's last turn changed, and leaves the others' work.
     """
     from laintas.core.team import board
 
@@ -197,6 +197,12 @@ async def agents(call: Invocation) -> View | None:
     action, *names = [word for word in call.words if word != "--markers"] or [""]
     if action not in ACTIONS:
         raise call.misuse()
+    if action == "undo":
+        if len(names) != 1:
+            raise call.misuse("Say whose turn")
+        if not (thread := _thread(call, names[0])).title:
+            raise Failure(f"{thread.agent} has done nothing yet.", Exit.NOT_FOUND)
+        return await COMMANDS["undo"].handler(Invocation(call.client, thread, "undo", "--yes" * call.yes))
     roster = call.workspace.service(Roster)
     waiting = [one.name for one in roster.members.values() if one.changed and not roster.turn(one)]
     if names == ["all"] or (not names and len(waiting) <= 1):

@@ -25,6 +25,8 @@ def open_tasks(turn: Turn) -> str:
 reminders.keep_told("tasks", open_tasks, "No task is open.")
 
 
-@seams.panels.add
 def checklist(window: Window) -> list[Panel]:
     return window.workspace.service(showing.Checklist).panels()
+
+
+seams.panels.add(checklist, order=80)  # On a small screen, a running workflow's graph matters more.

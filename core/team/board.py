@@ -41,7 +41,8 @@ def _cells(member: Member, thread: Thread, asking: set[str]) -> list[str]:
     spent = ledger.of_thread(thread.computer.store, thread.id)
     cost = "" if not spent.calls else f"{spent.tokens:,} tokens" if spent.unpriced else spent.cost_text
     asker = f"for {member.asker}" if member.task else ""
-    return [state, thread.profile.get("role", "")[:20], thread.profile.get("model", ""), cost, asker, member.task[:100]]
+    about = (thread.profile.get("role", "")[:20], thread.profile.get("model", ""), member.task[:100])
+    return [state, cost, asker, " · ".join(filter(None, about))]
 
 
 def picker(main: Thread) -> views.Picker:

@@ -55,10 +55,9 @@ def recruit(parent: Thread, name: str, role: str = "", **more: Any) -> Thread:
 
 def isolate(thread: Thread, parent: Thread) -> None:
     """Have an agent that can write do so in a worktree that starts from its parent's files."""
-    if thread.profile.get("read_only") or thread is parent or workplaces.own(thread):
-        return
-    parent.save()
-    thread.profile |= {"worktree": "wanted", "works_from": parent.id}
+    if thread is not parent and not workplaces.own(thread):
+        parent.save()
+        thread.profile |= {"worktree": "wanted", "works_from": parent.id}
 
 
 def start(thread: Thread, text: str, setup: Errand) -> Turn | None:
@@ -81,6 +80,8 @@ async def begin(turn: Turn) -> None:
             member.task = readable(" ".join(task[:400].split())[:200])
         member.asker, member.state = errand.asker if errand else "you", "working"
         roster.save(member)
+        if errand and errand.report_to not in (None, thread) and workplaces.has_company(thread):
+            thread.profile.setdefault("worktree", "wanted")
     turn.computer.service(Offers).withdraw(thread.id)
     if "worktree" in thread.profile:
         await workplaces.prepare(turn)
@@ -112,7 +113,7 @@ def _brief(turn: Turn) -> str:
         f"You are {thread.agent}, one of several agents in this workspace.",
         f"Your role: {profile['role']}. {role.brief if role else ''}".strip() if "role" in profile else "",
         profile.get("prompt", ""),
-        "You can read but not change anything." if profile.get("read_only") else "",
+        "" if workplaces.may_write(turn) else "You can read but not change anything.",
         "You work in a git worktree of your own. Stay inside it, and do not commit: your changes go back as a diff."
         if workplaces.own(thread)
         else "",
@@ -130,6 +131,15 @@ async def settle_children(turn: Turn) -> None:
                 await turn.unless(turn.stopped, children[0].ended())
     if turn.status == "cancelled" or turn.stopped.is_set():
         lineage.halt(lineage.caused_by(turn.thread))
+
+
+async def close_tabs(turn: Turn) -> None:
+    """Those of a helper's or a step's ended commands, which would pile up. A failed step's stays to be read."""
+    thread, window = turn.thread, turn.setup.window
+    if "parent" in thread.profile and window and window.thread is not thread and turn.status != "failed":
+        for terminal in list(turn.computer.terminals.values()):
+            if terminal.made_by == thread.id and terminal.window and terminal.ended:
+                await terminal.close()
 
 
 def _cause(turn: Turn) -> Turn | None:

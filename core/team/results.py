@@ -5,6 +5,8 @@ from __future__ import annotations
 import asyncio
 from typing import TYPE_CHECKING
 
+from laintas.core.checkpoints.recording import recording
+from laintas.core.files.text import readable
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.team import lineage, mail, offers, workplaces
@@ -25,6 +27,11 @@ SHOWN_CONFLICT_LINES = 200
 
 def files(number: int) -> str:
     return f"{number} file{'s' * (number != 1)}"
+
+
+def named(work: Work) -> str:
+    """A card leaves out the name of a diff's only file."""
+    return readable(work.names[0]) if len(work.names) == 1 else files(len(work.names))
 
 
 def _worktree(thread: Thread) -> Worktree:
@@ -58,7 +65,7 @@ def conflicts(merge: Merge) -> str:
     return "\n".join(parts)
 
 
-async def apply(thread: Thread, work: Work, *, markers: bool = False) -> Merge:
+async def apply(thread: Thread, work: Work, *, markers: bool = False, by_user_in: Thread | None = None) -> Merge:
     """Apply exactly the `work` that was reviewed. With conflicts and no `markers`, nothing is touched."""
     async with thread.service(Desk).lock, thread.workspace.service(Desk).lock:
         require_idle(thread)
@@ -66,15 +73,23 @@ async def apply(thread: Thread, work: Work, *, markers: bool = False) -> Merge:
             raise Failure(f"The work of {thread.agent} has changed since it was shown. Look again.", Exit.CONFLICT)
         merge = await merge_of(thread, work)
         if markers or not merge.conflicts:
-            await asyncio.to_thread(merge.write)
+            await (_write_undoably(merge, thread, by_user_in) if by_user_in else asyncio.to_thread(merge.write))
             thread.computer.service(Offers).withdraw(thread.id)
             await workplaces.release(thread)
         return merge
 
 
+async def _write_undoably(merge: Merge, thread: Thread, asker: Thread) -> None:
+    """As the gate does for `agent.apply`. It counts as the agent's last turn, so `/undo` finds it in either thread."""
+    root, paths = merge.top / _worktree(thread).inside, (*merge.writes, *merge.deletes)
+    async with recording(asker, f"apply the work of {thread.agent}", paths, root=root) as checkpoint:
+        checkpoint.turn = next((one["turn"] for one in reversed(thread.events) if one["turn"]), checkpoint.turn)
+        await asyncio.to_thread(merge.write)
+
+
 async def apply_for_user(thread: Thread, work: Work, asker: Thread, *, markers: bool = False) -> str:
     name = thread.agent
-    merge = await apply(thread, work, markers=markers)
+    merge = await apply(thread, work, markers=markers, by_user_in=asker)
     if merge.conflicts and not markers:
         ways = f"/agents resolve {name} has it settle them; /agents apply {name} --markers writes them for you to edit."
         raise Failure(
@@ -82,7 +97,7 @@ async def apply_for_user(thread: Thread, work: Work, asker: Thread, *, markers: 
         )
     left = f" Settle the conflicts in {', '.join(one.name for one in merge.conflicts)}." if merge.conflicts else ""
     mail.report(asker, f"{name} applied", f"The user applied the changes of {name}: {', '.join(work.names[:50])}")
-    return f"Applied the work of {name}: {files(len(work.names))}.{left}"
+    return f"Applied the work of {name}: {named(work)}.{left}"
 
 
 async def discard(thread: Thread) -> None:
@@ -141,8 +156,6 @@ async def offer(thread: Thread, work: Work, setup: Errand, asker: Thread) -> Non
             thread, f"Have {name} settle conflicts", "conflicts with yours", view, markers="Write markers"
         )
     else:
-        card = offers.card(
-            thread, f"Apply the work of {name}", f"changes {files(len(work.names))}", views.diff(work.diff)
-        )
+        card = offers.card(thread, f"Apply the work of {name}", f"changes {named(work)}", views.diff(work.diff))
     if thread.turn is None:
         thread.computer.service(Offers).make(thread.id, thread, card, settle)

@@ -46,6 +46,7 @@ async def finish(turn: Turn) -> None:
     if errand := lineage.errand_of(turn):
         errand.budget.charge(turn)
     await delegating.settle_children(turn)
+    await delegating.close_tabs(turn)
     await delegating.finish(turn)
 
 

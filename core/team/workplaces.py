@@ -8,15 +8,26 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from laintas.core.checkpoints.recording import keeper_of
 from laintas.core.protocol.errors import Failure
+from laintas.core.safety import limits
 from laintas.core.team import lineage
 from laintas.core.team.roster import Roster
 from laintas.core.worktrees import dependencies, preparing
-from laintas.core.worktrees.worktree import Worktree, repository
+from laintas.core.worktrees.worktree import NoRepository, Worktree
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
     from laintas.core.agent.turn import Turn
+
+MADE_AT_ONCE = 4
+
+
+class Copying(asyncio.Semaphore):
+    """A computer's service. Many copies at once would take every worker thread from the other agents."""
+
+    def __init__(self, _computer: object) -> None:
+        super().__init__(MADE_AT_ONCE)
 
 
 class Desk:
@@ -31,6 +42,16 @@ def own(thread: Thread) -> Worktree | None:
     return Worktree.holding(thread.root) if thread.profile.get("worktree") in ("made", "ready") else None
 
 
+def may_write(turn: Turn) -> bool:
+    return not any(layer.read_only for layer in limits.layers(turn))
+
+
+def has_company(thread: Thread) -> bool:
+    """Whether another agent that can write is at work in its directory."""
+    others = (one for one in thread.computer.turns if one.thread is not thread and one.thread.root == thread.root)
+    return any(one.thread.profile.get("worktree") != "wanted" and may_write(one) for one in others)
+
+
 def _source(thread: Thread) -> Path:
     try:
         root = thread.computer.thread(thread.profile.get("works_from", thread.id)).root
@@ -40,19 +61,34 @@ def _source(thread: Thread) -> Path:
 
 
 async def make(thread: Thread) -> None:
-    """If it wants a worktree and has none. Outside a git repository it works in place."""
+    """If it wants a worktree and has none. One that only reads needs none, and outside a repository there is none."""
     async with thread.service(Desk).lock:
         if "worktree" not in thread.profile or ((held := own(thread)) and held.root.is_dir()):
             return
         thread.profile.pop("root", None)
         source = _source(thread)
-        if await asyncio.to_thread(repository, source):
-            worktree = await asyncio.to_thread(Worktree.create, source)
-            thread.profile |= {"root": str(worktree.root), "worktree": "made"}
+        if thread.turn and not may_write(thread.turn):
+            _do_without(thread)
+            if source != thread.workspace.root and "parent" in thread.profile:
+                thread.profile["root"] = str(source)
         else:
-            del thread.profile["worktree"]
-            thread.notice(f"{source} is not in a git repository, so {thread.agent} works in place.")
+            try:
+                async with thread.computer.service(Copying):
+                    worktree = await asyncio.to_thread(Worktree.create, source)
+                thread.profile |= {"root": str(worktree.root), "worktree": "made"}
+            except NoRepository:
+                del thread.profile["worktree"]
+                thread.notice(f"{source} is not in a git repository, so {thread.agent} works in place.")
         thread.save()
+
+
+def _do_without(thread: Thread) -> None:
+    """A helper asks again at its next turn. A hired agent goes back to the workspace."""
+    member = thread.workspace.service(Roster).of(thread)
+    thread.profile["worktree"] = "wanted"
+    if member is None or member.hired:
+        del thread.profile["worktree"]
+        thread.profile.pop("works_from", None)
 
 
 async def prepare(turn: Turn) -> None:
@@ -113,11 +149,11 @@ async def release(thread: Thread) -> None:
     roster = thread.workspace.service(Roster)
     member = roster.of(thread)
     thread.profile.pop("root")
-    thread.profile["worktree"] = "wanted"
-    if member is None or member.hired:
-        del thread.profile["worktree"]
-        thread.profile.pop("works_from", None)
+    _do_without(thread)
     thread.save()
+    # Its steps there can no longer be undone, and would stand in the way of those that can.
+    journal = keeper_of(thread).journal
+    journal.remove([one for one in journal.newest_first() if one.root == str(worktree.root)])
     if member:
         member.changed = 0
         roster.save(member)

@@ -156,6 +156,7 @@ class Apply(Tool):
             writes=merge.writes,
             deletes=merge.deletes,
             view=views.diff(work.diff),
+            notes=(f"changes {results.named(work)}",),
             fingerprint=f"{work.tree} {hash(tuple(merge.results.items()))}",
         )
 

@@ -6,7 +6,6 @@ import asyncio
 import re
 import time
 from dataclasses import dataclass, field, replace
-from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, Literal
 
 from laintas.core.protocol.errors import Failure
@@ -14,6 +13,7 @@ from laintas.core.team import delegating, lineage, results, roles, workplaces
 from laintas.core.team.roster import Roster
 from laintas.core.workflows import quoting, values
 from laintas.core.workflows.definition import Step, every
+from laintas.policy import modes
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
@@ -63,13 +63,15 @@ class Action:
         """Its tools are those that the workflow, each loop around it and the step itself all allow."""
         setup = self.driver.setup
         layers = [self.run.workflow.tools, *(one.tools for one in self.step.outwards())]
-        patterns = [[one.text for one in layer] for layer in layers if layer is not None]
-        patterns += [list(setup.tools)] if setup.tools is not None else []
-        if not patterns:
-            return setup
-        names = await roles.tool_names(self.run.workspace)
-        allowed = (name for name in names if all(any(fnmatchcase(name, one) for one in layer) for layer in patterns))
-        return replace(setup, tools=tuple(allowed))
+        patterns = [tuple(one.text for one in layer) for layer in layers if layer is not None]
+        patterns += [setup.tools] if setup.tools is not None else []
+        if len(patterns) <= 1:
+            return replace(setup, tools=next(iter(patterns), None))
+        phases = [modes.Mode("", allowed_tools=layer) for layer in patterns]
+        # A server's tools may not have been fetched yet, so the patterns that name them stand in for them.
+        outside = [one for layer in patterns for one in layer if one.startswith("mcp.")]
+        names = dict.fromkeys([*await roles.tool_names(self.run.workspace), *outside])
+        return replace(setup, tools=tuple(name for name in names if not modes.refusal(phases, name, frozenset())))
 
     def _earlier(self) -> tuple[Thread | None, list[Event]]:
         try:

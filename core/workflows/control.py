@@ -108,7 +108,7 @@ def _offer(driver: Driver, step: Step) -> None:
 
     if step.kind == "gate":
         question = views.markdown(values.fill(step.body.text, run.lookup))
-        card = offers.card(thread, f"Go on past {step.name or step.id}", "is a gate of the workflow", question)
+        card = offers.card(thread, step.name or f"Gate: {step.id}", "lets the workflow go on", question)
     else:
         about = "A command of this agent was running." if step.kind == "task" else quoting.command(step, run.lookup)
         view = views.code(about, "bash" if step.kind == "run" else "text")

@@ -23,6 +23,8 @@ async def load(workspace: Workspace, file: Path) -> tuple[bytes, Workflow]:
     names, hired = await roles.tool_names(workspace), workspace.service(Roster).members
     try:
         for pattern in [*(workflow.tools or ()), *(one for step in every(workflow.steps) for one in step.tools or ())]:
+            if re.search(r"[?[]", pattern.text):
+                raise Fault(pattern.line, "the only wildcard in `tools` is `*`.")
             if problem := roles.unmatched(pattern.text, names):
                 raise Fault(pattern.line, problem)
         for step in every(workflow.steps):

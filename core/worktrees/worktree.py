@@ -24,6 +24,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from laintas.core.home import data_folder, private_folder
 from laintas.core.protocol.errors import Exit, Failure
@@ -41,14 +42,31 @@ def all_worktrees() -> Path:
     return Path(data_folder(), "worktrees").resolve()
 
 
-def repository(root: Path) -> Path | None:
-    """The top of the git repository whose files `root` holds, if a worktree can be made of it."""
-    if not shutil.which("git") or (found := git.run(root, "rev-parse", "--show-toplevel")).returncode:
+class NoRepository(Failure):
+    pass
+
+
+class Repository(NamedTuple):
+    top: Path
+    common: Path
+    """The git folder that all its worktrees share."""
+    hashing: str
+    head: str
+    """Empty before the first commit."""
+
+
+def repository(root: Path) -> Repository | None:
+    """The git repository whose files `root` holds, if a worktree can be made of it."""
+    asked = ("--show-toplevel", "--git-common-dir", "--show-object-format", "-q", "--verify", "HEAD")
+    if not shutil.which("git") or (found := git.run(root, "rev-parse", *asked)).returncode > 1:
         return None
-    top = Path(git.line(found.stdout)).resolve()
+    top_line, common, hashing, *head = git.line(found.stdout).split("\n")
+    top = Path(top_line).resolve()
     if not root.is_relative_to(top) or Path.home().resolve().is_relative_to(top):
         return None
-    return top if top == root or git.run(root, "check-ignore", "-q", ".").returncode else None
+    if top != root and not git.run(root, "check-ignore", "-q", ".").returncode:
+        return None
+    return Repository(top, (root / common).resolve(), hashing, "".join(head))
 
 
 @dataclass(frozen=True)
@@ -80,12 +98,12 @@ class Worktree:
 
     @classmethod
     def create(cls, root: Path) -> Worktree:
-        if (source := repository(root)) is None:
-            raise Failure(f"{root} is not in a git repository, so it has no worktrees. Run `git init` there.")
-        made = cls(all_worktrees() / os.urandom(4).hex(), source, str(root.relative_to(source)))
+        if (found := repository(root)) is None:
+            raise NoRepository(f"{root} is not in a git repository, so it has no worktrees. Run `git init` there.")
+        made = cls(all_worktrees() / os.urandom(4).hex(), found.top, str(root.relative_to(found.top)))
         private_folder(made.top.parent)
         try:
-            made._fill()
+            made._fill(found)
         except BaseException:
             made.remove()
             raise
@@ -103,22 +121,19 @@ class Worktree:
             return None
         return cls(folder, Path(facts["source"]), facts["inside"])
 
-    def _fill(self) -> None:
-        source = self.source
-        head = git.line(git.run(source, "rev-parse", "-q", "--verify", "HEAD").stdout)
+    def _fill(self, found: Repository) -> None:
+        source, common, hashing, head = found
         head = head or git.line(git.git(source, "commit-tree", git.line(git.git(source, "mktree")), "-m", "Empty"))
         with REGISTERING:
             git.git(source, "worktree", "add", "-q", "--no-checkout", "--detach", self.top, head)
         git.git(self.top, "read-tree", head)
-        asked = git.git(source, "rev-parse", "--show-object-format", "--git-common-dir")
-        hashing, common = git.line(asked).split("\n", 1)
         store = self.folder / "store"
         git.git(self.folder, "init", "-q", "--bare", "--template=", f"--object-format={hashing}", store)
         (store / "info").mkdir()
         (store / "info/attributes").write_text(EXACT)
-        (store / "objects/info/alternates").write_bytes(os.fsencode(source / common / "objects") + b"\n")
+        (store / "objects/info/alternates").write_bytes(os.fsencode(common / "objects") + b"\n")
         with suppress(FileNotFoundError):
-            shutil.copyfile(source / common / "info/exclude", store / "info/exclude")
+            shutil.copyfile(common / "info/exclude", store / "info/exclude")
         names = self._source_files()
         self.root.mkdir(parents=True, exist_ok=True)
         for folder in {os.path.dirname(name) for name in names}:
@@ -148,12 +163,18 @@ class Worktree:
         return git.git(top, f"--git-dir={self.folder}/store", f"--work-tree={top}", *arguments, feed=feed)
 
     def _start_from(self, tree: str) -> None:
-        self._stored("update-ref", "refs/base", tree)
+        (self.folder / "base.new").write_text(tree)
+        (self.folder / "base.new").replace(self.folder / "base")
+
+    @property
+    def _base(self) -> str:
+        """The tree that the work is measured from."""
+        return (self.folder / "base").read_text()
 
     def _snapshot(self, top: Path, more: Iterable[str] = ()) -> str:
-        known = git.split(self._stored("ls-files", "-z", top=top))
-        others = git.split(self._stored("ls-files", "-zo", "--exclude-standard", top=top))
-        names = list(git.existing(top, [*known, *others, *more]))
+        tagged = git.split(self._stored("ls-files", "-ztco", "--exclude-standard", top=top))
+        known = [one[2:] for one in tagged if not one.startswith("?")]
+        names = list(git.existing(top, [*(one[2:] for one in tagged), *more]))
         if gone := set(known).difference(names):
             self._stored("update-index", "--force-remove", "-z", "--stdin", feed=git.joined(gone), top=top)
         self._stored("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=git.joined(names), top=top)
@@ -170,13 +191,15 @@ class Worktree:
         included = self.folder / "included"
         with INDEXING[self.folder]:
             tree = self._snapshot(self.top, git.split(included.read_bytes()) if included.exists() else ())
-        names = git.split(self._stored("diff-tree", "-r", "-z", "--name-only", "refs/base", tree))
-        patch = self._stored("diff-tree", "-p", "-M", "refs/base", tree) if names else b""
+        if tree == (base := self._base):
+            return Work(tree, [], "")
+        names = git.split(self._stored("diff-tree", "-r", "-z", "--name-only", base, tree))
+        patch = self._stored("diff-tree", "-p", "-M", base, tree)
         cut = f"\n… {len(patch) - LONGEST_DIFF:,} more bytes; the files are in {self.top}\n"
         return Work(tree, names, patch[:LONGEST_DIFF].decode(errors="replace") + cut * (len(patch) > LONGEST_DIFF))
 
     def _changes(self, tree: str) -> list[Change]:
-        fields = git.split(self._stored("diff-tree", "-r", "-z", "refs/base", tree))
+        fields = git.split(self._stored("diff-tree", "-r", "-z", self._base, tree))
         rows = [(name, facts.lstrip(":").split()) for facts, name in zip(fields[::2], fields[1::2], strict=True)]
         wanted = "".join(f"{blob}\n" for _, row in rows for blob in row[2:4] if blob.strip("0"))
         blobs = io.BytesIO(self._stored("cat-file", "--batch", feed=wanted.encode()))
@@ -195,7 +218,7 @@ class Worktree:
     def catch_up(self, label: str = "worktree") -> Merge:
         """Bring in what has changed in the source, so that conflicts are resolved here and not there."""
         with INDEXING[self.folder]:
-            self._stored("read-tree", "refs/base")
+            self._stored("read-tree", self._base)
             now = self._snapshot(self.source, self._source_files())
             merge = merging.merge(self.top, self._changes(now), label, "workspace")
             merge.write()

@@ -1,0 +1,95 @@
+"""Where agents write, and taking one agent's work back."""
+
+import threading
+
+from tests.support.cast import cast, results
+from tests.support.model import call, say
+from tests.support.needs import needs
+from tests.support.shop import open_shop
+from tests.support.waiting import until
+
+pytestmark = needs("git")
+LINES = "one\n\n\n\ntwo\n\n\n\nthree\n"
+
+
+def shout(word, **more):
+    return [call("fs.edit", path="n.txt", old=word, new=word.upper()), say("Done.", **more)]
+
+
+def worktrees(machine):
+    return len(machine.sh("git worktree list").splitlines()) - 1
+
+
+def test_undoing_one_agents_applied_work_leaves_the_others(machine, model):
+    open_shop(machine)
+    file = machine.write("n.txt", LINES)
+    cast(model, {f"shout {word}": shout(word) for word in LINES.split()})
+    for name, word in zip(("ann", "bob", "cat"), LINES.split(), strict=True):
+        assert machine.execute(f"/spawn {name}: shout {word}", "--auto-approve", "writes").returncode == 0
+    assert machine.execute("/agents apply all", "--yes").returncode == 0
+    assert file.read_text().split() == ["ONE", "TWO", "THREE"]
+    assert machine.execute("/agents undo ann", "--yes").returncode == 0
+    assert file.read_text().split() == ["one", "TWO", "THREE"]
+    assert machine.execute("/undo", "--yes").returncode == 0
+    assert file.read_text().split() == ["one", "TWO", "three"]
+    for name in ("ann", "cat"):
+        assert machine.execute(f"/agents undo {name}", "--yes").returncode == 4
+    assert file.read_text().split() == ["one", "TWO", "three"]
+
+
+def test_a_hired_agent_writes_in_place_unless_another_is_writing_there(machine, model):
+    open_shop(machine)
+    file, hold = machine.write("n.txt", LINES), threading.Event()
+    cast(model, {"shout one": shout("one", hold=hold), "shout two": shout("two"), "shout three": shout("three")})
+    window = machine.window()
+    for line in ("/hire ann", "/hire bob", "/tell ann shout one"):
+        window.command(line)
+    window.answer()
+    until(lambda: "ONE" in file.read_text())
+    window.command("/tell bob shout two")
+    window.answer()
+    card = window.card()
+    assert (card["title"], card["reason"], worktrees(machine)) == ("Apply the work of bob", "changes n.txt", 1)
+    hold.set()
+    window.answer(card=card)
+    until(lambda: len(window.events("shown")) == 2 and "Applied" in str(window.events("notice")))
+    window.command("/tell bob shout three")
+    window.answer()
+    until(lambda: len(window.events("shown")) == 3)
+    assert (file.read_text().split(), worktrees(machine)) == (["ONE", "TWO", "THREE"], 0)
+    window.command("/agents undo ann --yes")
+    assert file.read_text().split() == ["one", "TWO", "THREE"]
+
+
+@needs("bwrap")
+def test_in_the_sandbox_a_worktree_runs_its_own_code_and_cannot_write_the_users(machine, model):
+    open_shop(machine)
+    machine.sh("python -m venv --without-pip .venv; printf '.venv\nnode_modules\n' >>.gitignore")
+    machine.write("node_modules/dep/index.js", "lent\n")
+    machine.write("src/tax.py", "RATE = 1\n")
+    machine.write(next((machine.root / ".venv").glob("lib/*/site-packages")) / "shop.pth", f"{machine.root}/src\n")
+    machine.write("try.sh", f"touch {machine.root}/escaped; echo x >node_modules/dep/index.js")
+    commands = [
+        "sed -i s/1/20/ src/tax.py; .venv/bin/python -c 'import tax; print(tax.RATE)'; cat node_modules/dep/*",
+        "git status --short; git diff --stat; pytest -q --tb=no",
+        "sh try.sh",
+    ]
+    heard = cast(model, {"raise it": [*(call("shell.exec", command=one) for one in commands), "Done."]})
+    done = machine.execute("/spawn raise it", "--auto-approve", "all")
+    own, state, escape = results(heard["raise it"])
+    assert done.returncode == 0 and own.startswith("20\nlent\n")
+    assert " M .gitignore" in state and "1 failed" in state
+    assert escape.count("Read-only file system") == 2 and not (machine.root / "escaped").exists()
+    assert done.stdout.count("diff --git") == 1 and "+RATE = 20" in done.stdout
+
+
+def test_a_helper_in_a_read_only_mode_gets_no_worktree_and_helpers_leave_no_tabs(machine, model):
+    open_shop(machine)
+    heard = cast(model, {"look": [call("shell.exec", command="pwd"), call("fs.write", path="n", content=""), "Seen."]})
+    window = machine.window()
+    window.command("/mode review")
+    window.command("/spawn look")
+    until(lambda: window.events("shown"))
+    place, refusal = results(heard["look"])
+    assert place.startswith(f"{machine.root}\n") and "read-only" in refusal
+    until(lambda: [tab["name"] for tab in window.state["tabs"]] == ["term0"])
