@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from laintas.core.agent import attachments
 from laintas.core.agent.thread import Thread
 from laintas.core.commands import flags
-from laintas.core.commands.registry import COMMANDS, Invocation, command
+from laintas.core.commands.registry import Invocation, command
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
@@ -61,7 +62,7 @@ async def hire(call: Invocation) -> View:
         filter(None, [profile.get("role"), profile.get("model"), profile.get("read_only") and "read-only"])
     )
     return views.text(
-        f"Hired {name}{about and f' ({about})'}. /agent {name} talks to it; /tell {name} … sends it work."
+        f"Hired {name}{about and f' ({about})'}. /agent {name} talks to it; /tell {name} TEXT sends it work."
     )
 
 
@@ -200,9 +201,7 @@ async def agents(call: Invocation) -> View | None:
     if action == "undo":
         if len(names) != 1:
             raise call.misuse("Say whose turn")
-        if not (thread := _thread(call, names[0])).title:
-            raise Failure(f"{thread.agent} has done nothing yet.", Exit.NOT_FOUND)
-        return await COMMANDS["undo"].handler(Invocation(call.client, thread, "undo", "--yes" * call.yes))
+        return await _undo(call, _thread(call, names[0]))
     roster = call.workspace.service(Roster)
     waiting = [one.name for one in roster.members.values() if one.changed and not roster.turn(one)]
     if names == ["all"] or (not names and len(waiting) <= 1):
@@ -218,6 +217,18 @@ async def agents(call: Invocation) -> View | None:
             earlier = "".join(f"{one['text']}\n" for one in shown if one["kind"] == "text")
             raise Failure(f"{earlier}{failure}", failure.code) from None
     return views.group(*shown) if shown else None
+
+
+async def _undo(call: Invocation, thread: Thread) -> View:
+    from laintas.core.checkpoints import choosing
+    from laintas.core.checkpoints.undoing import Undo
+
+    turns = {event["turn"] for event in thread.events}
+    own = [one for one in await choosing.in_reach(replace(call, thread=thread)) if one.turn in turns]
+    if not (turn := choosing.last_turn(own)):
+        raise Failure(f"{thread.agent} has changed nothing that can be undone.", Exit.NOT_FOUND)
+    what = choosing.title(call, turn)
+    return await Undo(call, turn, what).run(f"Undo {what}?", "undo")
 
 
 async def _act(call: Invocation, action: str, thread: Thread) -> View | None:

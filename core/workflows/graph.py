@@ -82,8 +82,9 @@ def line(run: Run, step: Step) -> str:
 def table(run: Run, most: int | None = None) -> views.Table:
     """With `most`, only so many rows, around the first step that is under way."""
     drawn = list(lanes(run.workflow.steps))
-    active = (at for at, one in enumerate(drawn) if run[one[0]].status in ("running", "waiting"))
-    first = max(0, min(next(active, 0) - 2, len(drawn) - most)) if most else 0
+    under_way = {*run.leaves("running"), *run.leaves("waiting")}
+    active = (at for at, one in enumerate(drawn) if one[0] in under_way)
+    first = max(0, min(next(active, 0) - most // 3, len(drawn) - most)) if most else 0
     rows: list[list[str]] = []
     for step, row, at in drawn[first : first + (most or len(drawn))]:
         mark = MARKS.get(_status(run, step), "■")

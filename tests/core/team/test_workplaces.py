@@ -22,19 +22,23 @@ def worktrees(machine):
 
 def test_undoing_one_agents_applied_work_leaves_the_others(machine, model):
     open_shop(machine)
-    file = machine.write("n.txt", LINES)
-    cast(model, {f"shout {word}": shout(word) for word in LINES.split()})
-    for name, word in zip(("ann", "bob", "cat"), LINES.split(), strict=True):
+    machine.write("n.txt", LINES)
+    jobs = dict(zip(("ann", "bob", "cat"), LINES.split(), strict=True))
+    cast(
+        model, {f"shout {word}": [call("fs.write", path=name, content=""), *shout(word)] for name, word in jobs.items()}
+    )
+    for name, word in jobs.items():
         assert machine.execute(f"/spawn {name}: shout {word}", "--auto-approve", "writes").returncode == 0
-    assert machine.execute("/agents apply all", "--yes").returncode == 0
-    assert file.read_text().split() == ["ONE", "TWO", "THREE"]
-    assert machine.execute("/agents undo ann", "--yes").returncode == 0
-    assert file.read_text().split() == ["one", "TWO", "THREE"]
-    assert machine.execute("/undo", "--yes").returncode == 0
-    assert file.read_text().split() == ["one", "TWO", "three"]
-    for name in ("ann", "cat"):
-        assert machine.execute(f"/agents undo {name}", "--yes").returncode == 4
-    assert file.read_text().split() == ["one", "TWO", "three"]
+
+    def after(line, code=0):
+        assert machine.execute(line, "--yes").returncode == code
+        return [name for name in jobs if (machine.root / name).exists()], machine.sh("cat n.txt").split()
+
+    assert after("/agents apply all") == (["ann", "bob", "cat"], ["ONE", "TWO", "THREE"])
+    assert after("/undo") == (["ann", "bob"], ["ONE", "TWO", "three"])
+    # The file that bob changed after ann is left alone.
+    assert after("/agents undo ann") == (["bob"], ["ONE", "TWO", "three"])
+    assert after("/agents undo ann", 4) == after("/agents undo cat", 4) == (["bob"], ["ONE", "TWO", "three"])
 
 
 def test_a_hired_agent_writes_in_place_unless_another_is_writing_there(machine, model):
@@ -57,8 +61,12 @@ def test_a_hired_agent_writes_in_place_unless_another_is_writing_there(machine, 
     window.answer()
     until(lambda: len(window.events("shown")) == 3)
     assert (file.read_text().split(), worktrees(machine)) == (["ONE", "TWO", "THREE"], 0)
-    window.command("/agents undo ann --yes")
-    assert file.read_text().split() == ["one", "TWO", "THREE"]
+    window.command("/agents undo bob --yes")
+    assert file.read_text().split() == ["ONE", "TWO", "three"]
+    window.command("/agents undo bob --yes")
+    assert file.read_text().split() == ["ONE", "two", "three"]
+    window.command("/redo --yes")
+    assert file.read_text().split() == ["ONE", "TWO", "three"]
 
 
 @needs("bwrap")
@@ -78,7 +86,7 @@ def test_in_the_sandbox_a_worktree_runs_its_own_code_and_cannot_write_the_users(
     done = machine.execute("/spawn raise it", "--auto-approve", "all")
     own, state, escape = results(heard["raise it"])
     assert done.returncode == 0 and own.startswith("20\nlent\n")
-    assert " M .gitignore" in state and "1 failed" in state
+    assert "M .gitignore" in state and "1 failed" in state
     assert escape.count("Read-only file system") == 2 and not (machine.root / "escaped").exists()
     assert done.stdout.count("diff --git") == 1 and "+RATE = 20" in done.stdout
 
