@@ -1,0 +1,101 @@
+import json
+
+import pytest
+
+from laintas.core.protocol.errors import Failure
+from tests.support.model import call
+from tests.support.needs import needs
+from tests.support.ordinary import begin, perform
+
+pytestmark = needs("bwrap")
+
+DOCS_REVIEW = {
+    "description": "Only reads the docs",
+    "instructions": "Look for broken links.",
+    "allowed_tools": ["fs.read", "fs.grep", "fs.write"],
+    "denied_tools": ["shell.*", "fs.write"],
+    "auto_approve": "none",
+}
+
+
+def write(name):
+    return call("fs.write", path=name, content="x")
+
+
+def test_the_built_in_modes(machine, model):
+    window = machine.window()
+    window.command("/mode next")
+    begin(window, model, write("a"), "touch b")
+    assert window.answer("reject")["command"] == "touch b"
+    window.turn_end()
+    for mode in ("review", "study"):
+        window.command(f"/mode {mode}")
+        listed, *refused = perform(window, model, "ls", "touch c", write("d"))
+        assert listed == "a\n[exit 0]"
+        assert all(f"{mode} mode is read-only" in told for told in refused)
+        assert f"The mode is now {mode}." in model.told
+    window.command("/mode step")
+    begin(window, model, "ls", "pwd")
+    assert window.turn_end()["status"] == "paused"
+    assert len(model.steps) == 2
+    assert [path.name for path in machine.root.iterdir()] == ["a"]
+
+
+def test_custom_modes(machine, model):
+    file = machine.write(".laintas/modes.json", {"version": 1, "active": "docs", "modes": {"docs": DOCS_REVIEW}})
+    window = machine.window()
+    read, *refused = perform(window, model, call("fs.read", path=str(file)), write("a"), "ls", call("fs.ls"))
+    assert "Only reads" in read
+    assert ["denied by docs mode" in told for told in refused] == [True, True, False]
+    assert "not among the tools" in refused[2]
+    assert "Look for broken links." in model.told
+    window.command('/mode create own --tools "fs.read,fs.grep" --deny "shell.*,fs.write" --auto-approve none')
+    own = {"allowed_tools": ["fs.read", "fs.grep"], "denied_tools": ["shell.*", "fs.write"], "auto_approve": "none"}
+    assert json.loads(file.read_text())["modes"] == {"docs": DOCS_REVIEW, "own": own}
+    for line in ("/mode create auto", "/mode create own", "/mode create a --auto-approve maybe", "/mode nothing"):
+        with pytest.raises(Failure):
+            window.command(line)
+    file.write_text('{"modes": {"docs": {\n"denied_tools": "shell.*"}}}')
+    assert "line 2" in window.command("/mode")
+    assert "review mode is read-only" in perform(window, model, write("a"))[0]
+
+
+@pytest.mark.parametrize("active", ["auto", "fast"])
+def test_a_project_cannot_switch_on_auto_approval_until_it_is_trusted(machine, model, active):
+    def writes(name):
+        model.script(write(name), "done")
+        machine.execute("go")
+        return (machine.root / name).exists()
+
+    machine.client()
+    file = machine.write(".laintas/modes.json", {"active": active, "modes": {"fast": {"auto_approve": "all"}}})
+    assert not writes("a")
+    assert machine.execute("/trust allow", "--yes").returncode == 0
+    assert writes("b")
+    file.write_text(file.read_text() + "\n")
+    assert not writes("c")
+
+
+def test_auto_rejects_after_its_countdown_goes_on_and_sums_up(machine, model):
+    from laintas.core.agent.settings import STEP_LIMIT
+
+    machine.configure({"auto.countdown": 0.3, STEP_LIMIT.key: 2})
+    window = machine.window()
+    window.command("/mode auto")
+    begin(window, model, "touch a b", "rm a", "rm b", write("c"))
+    assert window.turn_end()["status"] == "done"
+    assert "expires" in window.events("asked")[0]["card"]
+    assert [(one["verdict"], one["by"]) for one in window.events("answered")] == [
+        ("reject", "expired"),
+        ("reject", "headless"),
+    ]
+    assert sorted(path.name for path in machine.root.iterdir()) == ["a", "b", "c"]
+    done, refused = window.events("notice")[-1]["text"].split("Refused: 2")
+    assert "edited c" in done
+    assert "rm a" in refused
+    window.command("/config auto.tokens 10")
+    begin(window, model, "ls", "pwd")
+    assert "auto.tokens" in window.turn_end()["reason"]
+    window.command("/config auto.minutes 0.000001")
+    begin(window, model, "ls", "pwd")
+    assert "auto.minutes" in window.turn_end()["reason"]
