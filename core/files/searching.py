@@ -8,6 +8,7 @@ from pathlib import Path
 
 from laintas.core.files.text import open_regular
 from laintas.core.protocol.errors import Failure
+from laintas.core.secrets.cutting import after_cut, before_cut
 
 BLOCK = 2**22
 LONGEST_LINE = 300
@@ -27,7 +28,9 @@ def matches(pattern: re.Pattern[str], path: Path) -> Iterator[tuple[int, str]]:
                         break
                     number += block.count("\n", at, start)
                     shown = max(start, match.start() - LONGEST_LINE // 2) if end - start > LONGEST_LINE else start
-                    yield number, block[shown : min(end, shown + LONGEST_LINE)].rstrip("\n")
+                    line = block[shown : min(end, shown + LONGEST_LINE)].rstrip("\n")
+                    line = before_cut(line) if shown + LONGEST_LINE < end - 1 else line
+                    yield number, after_cut(line) if shown > start else line
                     number, at = number + 1, end
                 number += block.count("\n", at)
     except (OSError, Failure):

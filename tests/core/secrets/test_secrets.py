@@ -25,7 +25,7 @@ def test_no_secret_reaches_the_model_or_a_log(machine, model):
         "cat settings.txt",
         "bash slowly.sh",
         "seq 20000; cat settings.txt; seq 20000",
-        call("fs.grep", pattern="Zq8x", path="settings.txt"),
+        call("fs.grep", pattern="key", path="settings.txt"),
         call("tool.call", name="terminal.read", arguments={"name": "term0"}),
         approving=True,
     )
