@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check bench docs snapshots dist setup
+.PHONY: run test check bench soak docs snapshots dist setup
 
 run: setup
 	@$(BIN)/laintas $(ARGS)
@@ -17,6 +17,9 @@ check: setup
 
 bench: setup
 	$(BIN)/python -m tests.bench $(ARGS)
+
+soak: setup
+	$(BIN)/python -m tests.bench.soak $(ARGS)
 
 dist: setup
 	$(BIN)/python .dev/release $(ARGS)
