@@ -14,7 +14,7 @@ class Passes:
         self.lasting: list[str] = []
 
     def new_link(self) -> str:
-        secret = secrets.token_hex(16)
+        secret = secrets.token_urlsafe(16)
         self._links[secret] = time.time() + LINK_MINUTES * 60
         return secret
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from base64 import urlsafe_b64encode
 from dataclasses import dataclass, field
 from hashlib import sha256
 
@@ -19,7 +20,7 @@ PATIENCE = 30
 
 def room_of(key: str) -> str:
     """A link names the room. Only the machine has the key, so nobody else can answer in it."""
-    return sha256(key.encode(errors="replace")).hexdigest()[:20]
+    return urlsafe_b64encode(sha256(key.encode(errors="replace")).digest()[:9]).decode()
 
 
 @dataclass

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
-import shutil
+import subprocess
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -65,9 +65,7 @@ class Keeping:
 
 
 def remove(folder: Path) -> None:
-    """Also what a session has made read-only."""
-    for parent, folders, _ in os.walk(folder):
-        for inner in (Path(parent, name) for name in folders):
-            if not inner.is_symlink() and not os.access(inner, os.R_OK | os.W_OK | os.X_OK):
-                inner.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
+    """Also what a session has made read-only, or nested deeper than `shutil.rmtree` can follow."""
+    for command in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
+        if folder.exists():
+            subprocess.run([*command, folder], stdin=subprocess.DEVNULL, capture_output=True)

@@ -1,12 +1,14 @@
-"""Apps under `/trust`, the tools that a session can never have, and ending apps with the core."""
+"""Apps under `/trust`, what a session can never reach, and ending apps with the core."""
 
 from __future__ import annotations
 
 import asyncio
 from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
 
 from laintas.core import seams
 from laintas.core.gate import stages
+from laintas.core.gate.step import Refused, Step
 from laintas.core.trust import record, subjects
 
 if TYPE_CHECKING:
@@ -46,6 +48,18 @@ def confinable_only(turn: Turn, spec: ToolSpec) -> str | None:
     if turn.thread.profile.get("isolated") and not spec.name.startswith(CONFINABLE):
         return f"{spec.name} is not available in an app's session, as it reaches beyond the session's sandbox."
     return None
+
+
+@stages.cautions.add
+async def public_web_only(step: Step) -> None:
+    """A fetch is made from the owner's machine, where their servers and their network's would answer it."""
+    if step.spec.name == "web.fetch" and step.thread.profile.get("isolated"):
+        from laintas.core.web import reach
+
+        host = urlsplit(step.intent.url or "").hostname or ""
+        # The tool has a decision of its own for a name that has led to a private address.
+        if reach.of_address(host) == "private" or step.intent.decision:
+            raise Refused("sandbox", f"{host} is not a public address, so an app's session cannot fetch from it.")
 
 
 @seams.core_stopping.add

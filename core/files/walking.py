@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from laintas.core.files.pinning import open_exactly
+
+FOLDER = os.O_RDONLY | os.O_DIRECTORY
 SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache", ".ruff_cache"}
 # A cloned repository's own configuration must not get to run a program.
 LIST = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
@@ -17,12 +20,14 @@ def files_under(folder: Path) -> Iterator[str]:
     with suppress(OSError, subprocess.SubprocessError):
         listed = subprocess.run(LIST, cwd=folder, capture_output=True, check=True, timeout=30).stdout
     if not listed:
-        yield from _walk(str(folder), "")
+        yield from _walk(str(folder))
         return
     for name in sorted(set(os.fsdecode(listed).split("\0")[:-1])):
+        if ".." in name and ".." in name.split("/"):
+            continue  # Only an index that was written by hand has such a name.
         # A nested repository or a submodule is listed as one name.
         if name.endswith("/") or ("." not in name.rpartition("/")[2] and _is_folder(f"{folder}/{name}")):
-            yield from (f"{name.rstrip('/')}/{inner}" for inner in _walk(f"{folder}/{name}", ""))
+            yield from (f"{name.rstrip('/')}/{inner}" for inner in _walk(f"{folder}/{name}"))
         elif SKIPPED.isdisjoint(name.split("/")):
             yield name
 
@@ -31,10 +36,26 @@ def _is_folder(path: str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
 
 
-def _walk(folder: str, prefix: str) -> Iterator[str]:
+def all_files_under(folder: Path) -> Iterator[str]:
+    """For a real path that a stranger writes to. git is not asked, as a `.git` there can point it anywhere."""
+    with suppress(NotADirectoryError):
+        yield from _descend(open_exactly(folder, FOLDER), "")
+
+
+def _walk(folder: str) -> Iterator[str]:
     with suppress(OSError):
+        yield from _descend(os.open(folder, FOLDER), "")
+
+
+def _descend(folder: int, prefix: str) -> Iterator[str]:
+    """By descriptor, so that a folder that is swapped for a link meanwhile is not entered. It closes `folder`."""
+    try:
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
             if not entry.is_dir(follow_symlinks=False):
                 yield prefix + entry.name
             elif entry.name not in SKIPPED:
-                yield from _walk(entry.path, f"{prefix}{entry.name}/")
+                with suppress(OSError):
+                    inner = os.open(entry.name, FOLDER | os.O_NOFOLLOW, dir_fd=folder)
+                    yield from _descend(inner, f"{prefix}{entry.name}/")
+    finally:
+        os.close(folder)

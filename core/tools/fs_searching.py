@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 
 from laintas.core.files.globs import matcher
-from laintas.core.files.walking import files_under
+from laintas.core.files.walking import all_files_under, files_under
 from laintas.core.gate.ruling import place_of
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
 from laintas.core.protocol.errors import Failure
+from laintas.core.safety import limits
 
 MOST_RESULTS = 200
 PATIENCE = 30
@@ -35,7 +36,7 @@ class Glob(Search):
     """Find files by name, such as *.py or src/**/test_*.ts. Skips what git ignores."""
 
     async def run(self, step: Step) -> Outcome:
-        found = await asyncio.to_thread(_files, (*step.intent.searches, *step.intent.reads)[0], self.pattern)
+        found = await asyncio.to_thread(_files, step, (*step.intent.searches, *step.intent.reads)[0], self.pattern)
         return _listing([step.shown(Path(path)) for path in found[: MOST_RESULTS + 1]], "files")
 
 
@@ -67,14 +68,14 @@ class Grep(Search):
 
     def _searchable(self, step: Step) -> list[str]:
         """Credential files are skipped. So are links, when they are opened: one may lead anywhere."""
-        found = _files(step.intent.searches[0], self.glob or "*")
+        found = _files(step, step.intent.searches[0], self.glob or "*")
         place = place_of(step)
         return [path for path in found if not place.is_secret(path)]
 
 
-def _files(folder: Path, pattern: str) -> list[str]:
-    wanted = matcher(pattern)
-    return [f"{folder}/{name}" for name in files_under(folder) if wanted(name)]
+def _files(step: Step, folder: Path, pattern: str) -> list[str]:
+    wanted, names = matcher(pattern), all_files_under if limits.is_isolated(step.turn) else files_under
+    return [f"{folder}/{name}" for name in names(folder) if wanted(name)]
 
 
 def _listing(lines: list[str], noun: str) -> Outcome:

@@ -7,6 +7,7 @@ import subprocess
 import threading
 from contextlib import contextmanager, suppress
 
+from aioice import stun
 from playwright.sync_api import sync_playwright
 
 from tests.support.machine import LAINTAS
@@ -136,3 +137,22 @@ class Tapping(socketserver.BaseRequestHandler):
                 self.server.relay.traffic.extend(data)
                 sink.sendall(data)
             sink.shutdown(socket.SHUT_WR)
+
+
+class Stun(socketserver.UDPServer):
+    """A STUN server on loopback, which keeps the ports that have asked it."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), None)
+        self.url, self.askers = f"stun:127.0.0.1:{self.server_address[1]}", set()
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+    def finish_request(self, request, address):
+        self.askers.add(address[1])
+        answer = stun.Message(stun.Method.BINDING, stun.Class.RESPONSE, stun.parse_message(request[0]).transaction_id)
+        answer.attributes["XOR-MAPPED-ADDRESS"] = address
+        self.socket.sendto(bytes(answer), address)

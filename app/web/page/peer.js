@@ -55,7 +55,8 @@ function carry(channel, line) {
 export async function overPeer(channel) {
   if (!window.isSecureContext) throw new Error("The relay has to be reached over https.");
   addEventListener("hashchange", () => location.reload());
-  const [, room, secret] = /^#(\w+)\.(\w+)$/.exec(location.hash || sessionStorage.getItem("pass")) ?? [];
+  const fragment = location.hash.replaceAll(/%20|%0A/g, ""); // It may have been copied from two rows of a screen.
+  const [, room, secret] = /^#([\w-]+)\.([\w-]+)$/.exec(fragment || sessionStorage.getItem("pass")) ?? [];
   if (!room) throw new Error("This needs the whole link, with the part after #. Run /helpwo --remote for one.");
   const ask = await handshake(room, secret);
   const connection = new RTCPeerConnection({ iceServers: (await ask({})).iceServers });

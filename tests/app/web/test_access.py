@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from laintas.app.web import passes
+from laintas.app.web.peer import Peer
 from laintas.app.web.sealing import seal, unseal
 from tests.support.waiting import until
 
@@ -84,6 +85,13 @@ def test_a_link_works_once_and_not_after_its_time(monkeypatch):
     assert given.redeem(first) in given.lasting and given.redeem(first) is None
     monkeypatch.setattr(passes, "LINK_MINUTES", 0)
     assert given.redeem(given.new_link()) is None
+
+
+async def test_no_stun_server_is_asked_unless_one_is_set():
+    peer = Peer([])
+    # aiortc makes its gatherers with the data channel, and they send nothing before the first offer.
+    assert peer._connection.sctp.transport.transport.iceGatherer._connection.stun_server is None
+    await peer.close()
 
 
 def test_a_handshake_opens_only_whole_with_its_secret_and_as_the_answer_to_its_question():

@@ -7,7 +7,7 @@ import re
 import httpx
 import pytest
 
-from tests.support.browser import PHONE, Relay, Tab, chromium
+from tests.support.browser import PHONE, Relay, Stun, Tab, chromium
 from tests.support.model import call
 from tests.support.needs import needs
 from tests.support.waiting import until
@@ -92,7 +92,7 @@ def test_a_remote_browser_works_peer_to_peer_and_the_relay_sees_nothing(machine,
         Tab(browser, link, script=NO_PATHS).says("#why", "ssh -L")
         assert "no direct path" in until(lambda: window.events("notice"))[-1]["text"]
 
-        tab = Tab(browser, link).wait("~/shop $")
+        tab = Tab(browser, f"{link[:-8]} {link[-8:]}").wait("~/shop $")
         Tab(browser, link).says("#why", "used up")
         tab.page.bring_to_front()
         before = len(relay.traffic)
@@ -115,6 +115,15 @@ def test_a_remote_browser_works_peer_to_peer_and_the_relay_sees_nothing(machine,
         until(lambda: httpx.post(room, content=b"?").status_code == 404)
 
 
+def test_both_ends_ask_the_stun_server_that_is_set(machine, browser):
+    with Relay(machine) as relay, Stun() as stun:
+        machine.configure({"helpwo.relay": relay.url, "helpwo.stun": stun.url})
+        Tab(browser, machine.laintas("helpwo", "--remote").stdout.strip()).wait("~/shop $")
+        server = next(one for one in machine.processes() if "laintas.app.web" in one.info["cmdline"])
+        own = {one.laddr.port for one in server.net_connections("udp")}
+        assert stun.askers & own and stun.askers - own
+
+
 def test_names_and_contents_stay_text_and_nothing_is_replaced_unasked(machine, browser):
     machine.write(f"odd/{MARKUP}", "x")
     machine.write("odd/page.html", f"<script>window.ran=1</script>{MARKUP}")
@@ -124,7 +133,7 @@ def test_names_and_contents_stay_text_and_nothing_is_replaced_unasked(machine, b
     machine.write("odd/empty", "")
     (machine.root / "odd/out").symlink_to(machine.home)
     done = machine.laintas("helpwo")
-    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=\w+\n", done.stdout)
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{22}\n", done.stdout)
     tab = Tab(browser, done.stdout.strip()).wait("~/shop $")
     tab.page.click("#toggle")
     tab.entry("odd/").click()

@@ -3,9 +3,12 @@
 import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
+import pytest
 
 from laintas.core.home import runtime_folder
 from tests.support.apps import App, obey, order
@@ -44,7 +47,16 @@ def test_fifty_sessions_run_at_once_and_none_reads_anothers_folder(machine, mode
     assert all(len({session[key] for session in sessions}) == 50 for key in ("id", "agent_id", "token", "folder"))
 
 
-def test_a_session_reaches_nothing_of_the_owners_or_of_another_session(machine, model):
+@pytest.fixture
+def served(machine):
+    """The owner's workspace on a loopback port, by two of its names."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=machine.root)) as server:
+        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+        yield [f"{host}:{server.server_port}" for host in ("127.0.0.1", "127.1")]
+        server.shutdown()
+
+
+def test_a_session_reaches_nothing_of_the_owners_or_of_another_session(machine, model, served):
     model.respond = obey
     machine.env["OWNERS_VARIABLE"] = "PRIVATE"
     owned = machine.write("plans.txt", "PRIVATE")
@@ -64,6 +76,7 @@ def test_a_session_reaches_nothing_of_the_owners_or_of_another_session(machine, 
     attempts += [order("shell.exec", command=f"cat {owned} {diary} link; printenv OWNERS_VARIABLE")]
     attempts += [order("terminal.read", name="term0"), order("fs.write", path=str(machine.root / "x"), content="x")]
     attempts += [order("shell.exec", command=f"echo x > {diary}; echo x > {machine.root}/x")]
+    attempts += [order("tool.call", name="web.fetch", arguments={"url": f"http://{host}/plans.txt"}) for host in served]
     for attempt in attempts:
         after = app.request("POST", "/messages", ann, text=attempt).json()["after"]
         while app.request("GET", "/sessions").json()["sessions"][0]["busy"]:
@@ -72,6 +85,7 @@ def test_a_session_reaches_nothing_of_the_owners_or_of_another_session(machine, 
                 window.begin("approval.answer", card=card["id"], verdict="approve")
         assert app.events(ann, after)[-1]["status"] == "done", attempt
     assert not any(b"PRIVATE" in body for body in model.bodies)
+    assert all(f"{host.partition(':')[0]} is not a public address" in model.told for host in served)
     assert diary.read_text() == "PRIVATE" and not (machine.root / "x").exists()
     assert "not available" in app.say(order("mem.search", query="x"), ann)["text"].replace("no tool", "not available")
 
@@ -107,6 +121,7 @@ def test_nothing_that_a_session_makes_steers_the_core_or_outlasts_it(machine, mo
     assert hooked.exists()
     assert not escaped.exists() and not any(b"PRIVATE" in body for body in model.bodies)
 
+    machine.sh(f"mkdir -p {folder}/{'a/' * 1500}; chmod 0 {folder}/a")
     runtime = Path(runtime_folder(str(machine.state)))
     assert list(runtime.rglob("left"))
     app.request("DELETE", f"/sessions/{ann['id']}")
