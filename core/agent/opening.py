@@ -45,7 +45,7 @@ def is_stand_in(call: Invocation) -> bool:
     thread = call.thread
     if not thread.title:
         return True
-    latest = call.computer.store.recent_threads(str(call.workspace.root), 1)
+    latest = call.computer.store.recent_threads(str(call.workspace.root), 1, hired=False)
     return call.client.window is None and [name for name, *_ in latest] == [thread.id]
 
 
@@ -53,5 +53,5 @@ def subject(call: Invocation) -> Thread:
     """The thread that a command looks back on. Without a window, an empty one gives way to the workspace's latest."""
     if call.thread.title or call.client.window or call.thread.head:
         return call.thread
-    latest = call.computer.store.recent_threads(str(call.workspace.root), 1)
+    latest = call.computer.store.recent_threads(str(call.workspace.root), 1, hired=False)
     return call.computer.thread(latest[0][0]) if latest else call.thread

@@ -8,7 +8,7 @@ import asyncio
 import os
 import time
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -34,6 +34,14 @@ def keeper_of(thread: Thread) -> Keeper:
     return thread.workspace.service(Keeper)
 
 
+def answerable(thread: Thread) -> Thread:
+    """What a helper changes in its parent's own files is part of the parent's turn."""
+    with suppress(Failure):  # The parent has been deleted.
+        while (name := thread.profile.get("parent")) and (parent := thread.computer.thread(name)).root == thread.root:
+            thread = parent
+    return thread
+
+
 @asynccontextmanager
 async def recording(
     thread: Thread,
@@ -53,7 +61,12 @@ async def recording(
     still runs, unless one is `required`. `scanned` says that the root was scanned a moment ago.
     """
     keeper, root, label = keeper_of(thread), root or thread.root, readable(label)
-    turn = thread.turn.id if thread.turn and kind == "step" else new_id()
+    turn = new_id()
+    if thread.turn and kind == "step":
+        thread = answerable(thread)
+        turn = (
+            thread.turn.id if thread.turn else next((one["turn"] for one in thread.events[::-1] if one["turn"]), turn)
+        )
     checkpoint = Checkpoint(None, str(thread.workspace.root), str(root), thread.id, turn, kind, "", "", time.time())
     checkpoint.label, checkpoint.open = " ".join(masks(thread.computer).mask(label[:4000]).split())[:200], True
     claim = claim or Claim(label.encode(), None if paths is None else _with_new_parents(paths))

@@ -10,7 +10,7 @@ from laintas.core.checkpoints.describing import listing, name_of, outcome
 from laintas.core.checkpoints.entries import Change
 from laintas.core.checkpoints.journal import Checkpoint, Kind
 from laintas.core.checkpoints.planning import Plan
-from laintas.core.checkpoints.recording import keeper_of, recording
+from laintas.core.checkpoints.recording import answerable, keeper_of, recording
 from laintas.core.checkpoints.restoring import Restored, Restoring, verify
 from laintas.core.checkpoints.tracking import Claim, Tracker
 from laintas.core.commands.registry import Invocation
@@ -73,7 +73,8 @@ class Undo:
         for name in dict.fromkeys([self._call.thread.id, *(one.thread for one in self._checkpoints)]):
             if name in computer.threads or computer.store.head(name):
                 owners.append(computer.thread(name))
-        sharing = [turn.thread for turn in computer.turns if self._whole and turn.thread.root == self._root]
+        working = (turn.thread for turn in computer.turns if turn.thread.root == self._root)
+        sharing = [one for one in working if self._whole or answerable(one) in owners]
         if busy := next((one for one in owners + sharing if one.turn), None):
             raise Failure(f"The agent {busy.agent} is still working. Stop it or wait, then try again.", Exit.CONFLICT)
         return [one for one in owners if one.title]

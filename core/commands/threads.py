@@ -26,7 +26,8 @@ async def resume(call: Invocation) -> View | None:
     store, wanted = call.computer.store, call.text.removesuffix("--yes").strip()
     if wanted.startswith("show ") and store.head(name := store.whole_id(wanted[5:].strip())):
         return _preview(call.computer.thread(name))
-    others = [row for row in store.recent_threads(str(call.workspace.root), MOST_LISTED) if row[0] != call.thread.id]
+    recent = store.recent_threads(str(call.workspace.root), MOST_LISTED, hired=wanted != "latest")
+    others = [row for row in recent if row[0] != call.thread.id]
     if wanted == "latest" and others:
         wanted = others[0][0]
     if wanted == "latest" or (len(wanted) >= 4 and store.head(store.whole_id(wanted))):

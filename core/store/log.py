@@ -111,17 +111,17 @@ class Store:
             raise Failure(f"Several threads start with {start}. Give more of the id.", Exit.USAGE)
         return found[0] if found else start
 
-    def recent_threads(self, workspace: str, limit: int) -> list[tuple[str, str, float]]:
+    def recent_threads(self, workspace: str, limit: int, *, hired: bool = True) -> list[tuple[str, str, float]]:
         """Ids, titles and times of those that the user spoke in, latest first. Not those that agents delegated."""
         query = (
             "SELECT id, title, updated FROM threads WHERE workspace = ? AND title != '' AND NOT archived"
             " AND json_extract(profile, '$.parent') IS NULL AND json_extract(profile, '$.isolated') IS NULL"
-            " ORDER BY updated DESC LIMIT ?"
+            " AND (? OR json_extract(profile, '$.member') IS NULL) ORDER BY updated DESC LIMIT ?"
         )
-        return self.db.execute(query, (workspace, limit)).fetchall()
+        return self.db.execute(query, (workspace, hired, limit)).fetchall()
 
     def latest_thread(self, workspace: str) -> str:
-        if not (found := self.recent_threads(workspace, 1)):
+        if not (found := self.recent_threads(workspace, 1, hired=False)):
             raise Failure(f"{workspace} has no thread to continue.", Exit.NOT_FOUND)
         return found[0][0]
 

@@ -108,3 +108,15 @@ def test_no_cut_parts_a_call_from_its_result():
         for event in events:
             growing.extend([event])
         assert (growing.said, growing.tokens) == (whole.said, whole.tokens)
+
+
+def test_the_plan_and_open_tasks_outlast_a_summary_word_for_word(machine, model):
+    plan, window = "# Totals\n\n1. Mend  `total`, *gently*\n2. Test an empty cart", begin(machine, model)
+    model.script(call("tool.call", name="plan.propose", arguments={"text": plan}), "Proposed.")
+    window.submit("plan it", route="agent")
+    window.turn_end()
+    steps = [call("tool.call", name="task.add", arguments={"title": "Ring the bank"}), reading(), OVERFLOW, "Done."]
+    model.respond = lambda request: "THE GIST" if is_summary(request) else steps.pop(0)
+    window.command("/plan approve")
+    assert window.turn_end()["status"] == "done"
+    assert all(text in model.told for text in ("THE GIST", plan, "Ring the bank")) and "long ago" not in model.told

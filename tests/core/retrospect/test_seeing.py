@@ -5,6 +5,7 @@ import pytest
 
 from laintas.core.protocol.errors import Exit, Failure
 from tests.support.model import call
+from tests.support.needs import needs
 
 KEY = "sk-ant-api03-" + "Zq7x" * 20
 
@@ -87,3 +88,21 @@ def test_settings_move_between_machines_without_secrets(machine):
         with pytest.raises(Failure, match=r"config.json, line 3"):
             window.command(line)
     assert (machine.state / "config.json").read_text() == broken and window.state["theme"] == "mono"
+
+
+@needs("bwrap")
+def test_why_tells_the_layers_apart(machine, model):
+    window = machine.window()
+    window.command("/policy deny make")
+    for mode, step, layer in (
+        ("act", call("fs.read", file="a"), "the check of its arguments"),
+        ("act", call("shell.exec", command="make all"), "the policy"),
+        ("review", call("fs.write", path="a", content=""), "the tool set"),
+        ("review", call("shell.exec", command="touch a"), "a read-only mode"),
+        ("auto", call("shell.exec", command="touch ../outside"), "the sandbox"),
+    ):
+        window.command(f"/mode {mode}")
+        model.script(step, "Could not.")
+        window.submit("try", route="agent")
+        window.turn_end()
+        assert re.search(f"stopped by +{layer}", window.command("/why")), window.command("/why")

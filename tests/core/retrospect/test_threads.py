@@ -4,6 +4,8 @@ import pytest
 
 from laintas.core.protocol.errors import Exit, Failure
 from tests.support.model import call
+from tests.support.needs import needs
+from tests.support.waiting import until
 
 
 def shown(window):
@@ -89,3 +91,25 @@ def test_export_is_markdown_that_output_cannot_break_out_of(machine, model):
     machine.write("mine.md", "mine")
     assert machine.execute("/export mine.md").returncode == Exit.NEEDED_APPROVAL
     assert machine.sh("cat mine.md") == "mine"
+
+
+@needs("tmux")
+def test_the_window_opens_on_the_latest_thread_or_on_a_searchable_list(machine, model):
+    model.script("Apples.", "Pears.")
+    machine.execute("the orchard")
+    machine.execute("the market")
+    machine.tmux("--continue").wait("Pears.")
+    screen = machine.tmux("--resume").wait("Resume a thread").wait("open elsewhere").type("orch").wait("Apples.")
+    screen.press_until(lambda: screen.keys("Enter"), lambda shown: "Resume a thread" not in shown)
+    screen.wait("❯ the orchard").wait("Apples.")
+
+
+def test_continue_means_the_users_own_thread_and_not_a_hired_agents(machine, model):
+    model.script("Apples.", "Ann here.", "Still apples.")
+    machine.execute("the orchard")
+    window = machine.window()
+    window.command("/hire ann")
+    window.command("/tell ann say who you are")
+    until(lambda: len(model.requests) == 2)
+    machine.execute("go on", "--continue")
+    assert "Apples." in model.told and len(window.view("/resume")["choices"]) == 2
