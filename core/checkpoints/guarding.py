@@ -133,7 +133,8 @@ def _is_rebuildable(folder: Path) -> bool:
 
 
 def _left_out_in(target: Path, root: Path, largest: int) -> list[tuple[Path, str]]:
-    found, waiting = [], [target]
+    found: list[tuple[Path, str]] = []
+    waiting = [target]
     for _ in range(MOST_WALKED):
         if not waiting:
             return found

@@ -91,7 +91,7 @@ async def recording(
 
 
 def _with_new_parents(paths: Iterable[Path]) -> dict[bytes, bool]:
-    found = {}
+    found: dict[bytes, bool] = {}
     for given in paths:
         path = given.parent.resolve() / given.name
         found |= {os.fsencode(parent): False for parent in path.parents if not os.path.lexists(parent)}
