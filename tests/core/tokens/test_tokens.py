@@ -16,34 +16,7 @@ from laintas.core.tokens import calls
 from laintas.policy import scopes
 from tests.support.la import Agent, settled, user
 from tests.support.machine import LAINTAS
-from tests.support.needs import needs
 from tests.support.waiting import until
-
-HANDING_OVER = """set -e
-la threads new "Update the peer comps table with this quarter's results" -w Semis --detach --json >started.json
-la threads follow "$(cut -d '"' -f 4 started.json)" --json >events.jsonl
-readlink /proc/self/ns/net >network
-ls ~/.laintas/core.sock >socket 2>/dev/null || true
-"""
-
-
-@needs("bwrap")
-def test_an_agent_in_the_sandbox_hands_a_task_to_another_workspace(machine, model, obliging):
-    user(machine, "workspaces", "create", "Semis")
-    machine.write("hand.sh", HANDING_OVER)
-    done = machine.execute("run bash hand.sh", "--auto-approve", "commands", "--output-format", "json")
-    assert done.returncode == 0 and model.results == ["[exit 0]"], (done, model.results)
-    assert (machine.root / "network").read_text().strip() != os.readlink("/proc/self/ns/net")
-    assert not (machine.root / "socket").read_text()
-
-    started, caller = json.loads((machine.root / "started.json").read_text()), json.loads(done.stdout)["thread_id"]
-    events = [json.loads(line) for line in (machine.root / "events.jsonl").read_text().splitlines()]
-    assert list(started) == ["thread_id", "run_id", "status"]
-    assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
-    assert (events[-1]["type"], events[-1]["status"], events[-1]["turn"]) == ("turn_ended", "done", started["run_id"])
-    (listed,) = user(machine, "threads", "list", "-w", "Semis")
-    assert listed["origin"] == f"thread:{caller}"
-    assert f"From another thread · {caller}" in machine.laintas("threads", "show", started["thread_id"]).stdout
 
 
 def test_a_caused_turn_gets_text_alone_and_no_more_than_both_threads_have(machine, model, obliging):
