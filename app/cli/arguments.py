@@ -60,6 +60,11 @@ def parser() -> Parser:
 
 
 def run(argv: list[str]) -> int:
+    if argv in ([], ["-h"], ["--help"], ["help"]) and link.acts_for_agent():
+        from laintas.app.cli import agent_help, output
+
+        output.write(agent_help.page())
+        return 0
     arguments = parser().parse_args(argv)
     link.computer = arguments.on or link.LOCAL
     if arguments.text is None:

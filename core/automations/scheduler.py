@@ -108,7 +108,7 @@ class Scheduler:
             thread,
             env,
             starting.narrowed(automation.options) if bounds else automation.options,
-            origin=f"automation:{automation.id}",
+            origin=f"automation:{automation.name}",
             bounds=bounds,
             tools=starting.common_tools(automation.tools, by.tools),
         )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from laintas.core.automations.scheduler import Scheduler
 from laintas.core.control import showing
 from laintas.core.gate import stages
 
@@ -17,8 +16,5 @@ if TYPE_CHECKING:
 async def name_thread(step: Step, card: Card) -> None:
     setup, thread = step.turn.setup, step.thread
     if setup.window is None and setup.attended:
-        kind, _, name = setup.origin.partition(":")
-        automation = step.computer.service(Scheduler).automations.get(name) if kind == "automation" else None
-        source = f"From automation {automation.name}" if automation else showing.source(setup.origin)
         where = f"in {thread.workspace.root.name}, thread {thread.id}: {thread.title}"
-        card.setdefault("notes", []).extend(filter(None, (source, where)))
+        card.setdefault("notes", []).extend(filter(None, (showing.source(setup.origin), where)))

@@ -17,7 +17,7 @@ class Logged(TypedDict, total=False):
     """The event before this one on its branch, or 0. A rewind appends an event with an earlier parent."""
     turn: str
     origin: str
-    """Who caused it: `user`, `agent`, `core`, `thread:<id>` or `automation:<id>`."""
+    """Who caused it: `user`, `agent`, `core`, `thread:<id>` or `automation:<name>`."""
     time: float
 
 

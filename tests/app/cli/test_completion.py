@@ -54,3 +54,11 @@ def test_service_files_carry_odd_paths_whole(monkeypatch, tmp_path):
     unit = service.Systemd().content().decode()
     assert 'a \\"b\\" 5%% $$c" "--service"' in unit
     assert "sk-secret" not in f"{unit}{agent}"
+
+
+@needs("systemd-analyze")
+def test_systemd_reads_the_unit_without_complaint(monkeypatch, tmp_path):
+    monkeypatch.setenv("LAINTAS_HOME", str(tmp_path / "a b 5% $c"))
+    (unit := tmp_path / "laintas.service").write_bytes(service.Systemd().content())
+    done = subprocess.run(["systemd-analyze", "verify", "--man=no", unit], capture_output=True, text=True)
+    assert done.returncode == 0 and unit.name not in done.stderr, done.stderr

@@ -33,7 +33,7 @@ def test_it_runs_once_with_no_window_and_waits_for_approval(machine, obliging):
     client = machine.client()
     until(lambda: statuses(client, "note") == ["waiting"])
     (row,) = user(machine, "threads", "list")
-    assert (row["status"], row["origin"]) == ("waiting", f"automation:{made['id']}")
+    assert (row["status"], row["origin"]) == ("waiting", f"automation:{made['name']}")
     assert machine.laintas("automations", "trigger", "note").returncode == 5
     machine.window(machine.home).answer()
     until(lambda: statuses(client, "note") == ["done"])

@@ -1,6 +1,7 @@
 """What a computer's token may and may not do, through the real `la`."""
 
 import json
+import re
 import socket
 
 import pytest
@@ -102,6 +103,14 @@ def test_lists_leave_out_home_and_other_computers(scene):
     assert {row["name"] for row in agent.json("automations", "list")} == {"plain", "inward"}
     assert [row["name"] for row in agent.json("computers", "list")] == ["local"]
     assert agent.json("computers", "start")["status"] == "running"
+
+
+def test_the_help_lists_what_is_open_and_nothing_else(scene):
+    _, _, agent, _ = scene
+    page = agent.la("--help").stdout
+    listed = {".".join(words) for words in re.findall(r"(?m)^  la (\w+) ([a-z]+)", page)}
+    assert listed == OPEN - {"computers.relay", "caller.whoami", "caller.calls"}
+    assert "la threads new MESSAGE [-w WORKSPACE] [--wait] [--detach]\n" in page and "la whoami\n" in page
 
 
 def test_every_call_is_recorded_with_its_thread(scene):

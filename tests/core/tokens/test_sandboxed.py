@@ -25,7 +25,7 @@ def test_an_agent_hands_a_task_to_another_workspace_and_follows_it(machine, mode
 
     def respond(request):
         results = [one["content"] for one in request["messages"] if one["role"] == "tool"]
-        if request["messages"][-1]["content"] == TASK:
+        if any(one["role"] == "user" and TASK in one["content"] for one in request["messages"]):
             return "The table is up to date."
         if not results:
             return call("shell.exec", command=f'la threads new "{TASK}" -w Semis --detach --json')
