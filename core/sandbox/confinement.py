@@ -4,6 +4,8 @@ import os
 from dataclasses import dataclass, field
 from typing import Literal
 
+from laintas.core.sandbox.survey import Listing
+
 Access = Literal["read", "write", "hidden", "empty", "temporary"]
 """`empty` is a new folder that ends with the command. `temporary` is the workspace's private temp folder."""
 
@@ -16,6 +18,8 @@ class Confinement:
     """Where the private temp folder really is."""
     host_network: bool = False
     host_processes: bool = False
+    surveyed: dict[str, dict[str, Listing]] = field(default_factory=dict)
+    """The folders that have been looked through for it, so that none is twice."""
 
     def access(self, path: str) -> Access | None:
         while path not in self.paths and path != "/":

@@ -23,15 +23,16 @@ SEEN_BY_APPS = ("PATH", "LANG", "LC_ALL", "TZ", "PAGER", "GIT_PAGER", "EDITOR", 
 async def confine(launch: Launch) -> None:
     step = launch.step
     enclosure = step.computer.service(Enclosures).of(step.turn)
-    if not enclosure.isolated and _is_let_out(step):
+    is_strict = enclosure.isolated or launch.sealed
+    if not is_strict and _is_let_out(step):
         return
     judgement = step.service(Ruling).judgement
     if problem := await step.computer.service(Sandbox).problem():
         agreed = judgement or step.answer or "no_sandbox" in step.turn.setup.options
-        if enclosure.isolated or not agreed:
+        if is_strict or not agreed:
             raise Refused("sandbox", f"Not run, as there is no sandbox to run it in. {problem}")
         return
-    grants = {} if enclosure.isolated else limits.shared_terms(step.turn).saved
+    grants = {} if is_strict else limits.shared_terms(step.turn).saved
     enclosure.running += 1
     launch.afterwards.append(lambda: _ended(enclosure))
     if (made := await asyncio.to_thread(_plan, launch, enclosure, grants)) is None:
@@ -83,7 +84,7 @@ def _plan(launch: Launch, enclosure: Enclosure, grants: dict[str, list[str]]) ->
         for path in () if enclosure.isolated else findings.paths:
             if path.startswith("/tmp/") and os.path.isfile(path):
                 made.show(path)
-        if read_only:
+        if read_only or launch.sealed:
             made.paths |= {path: "read" for path, access in made.paths.items() if access == "write"}
     enclosure.conceal(made, place, folders, for_git="git" in findings.traits)
     if made.temporary:

@@ -72,7 +72,8 @@ class Enclosure:
         for path in glob.glob(f"/tmp/laintas-{os.getuid()}-*"):
             made.hide(path)
         for folder in folders:
-            found = [path for listing in self.survey(folder).values() for path in listing.credentials]
+            listings = made.surveyed.get(folder) or self.survey(folder)
+            found = [path for listing in listings.values() for path in listing.credentials]
             # git would take a hidden file for a changed one. What it tracks is in its history anyway.
             kept = survey.tracked(folder, [path for path in found if for_git or ".env" not in os.path.basename(path)])
             for path in set(found) - kept:
@@ -91,7 +92,8 @@ class Enclosure:
             os.mkdir(f"{root}/.laintas")
             self._placeholders.add(f"{root}/.laintas")
         made.lock(f"{root}/.laintas")
-        for checkout in [folder for folder, listing in self.survey(root).items() if listing.is_repository]:
+        made.surveyed[root] = listings = self.survey(root)
+        for checkout in [folder for folder, listing in listings.items() if listing.is_repository]:
             own, shared = survey.git_folders(checkout)
             if own != f"{checkout}/.git":
                 made.lock(f"{checkout}/.git")

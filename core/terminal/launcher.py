@@ -50,6 +50,8 @@ class Launch:
     """Descriptors that the wrapper needs. The launcher closes them."""
     writable: list[Path] = field(default_factory=list)
     """Folders that a confinement must leave writable, besides the workspace."""
+    sealed: bool = False
+    """Confined with no grant, and nothing writable but the sandbox's own temporary folder."""
     confinement: Confinement | None = None
     """What the wrapper enforces. It gives the command `env` itself, and runs without it."""
     afterwards: list[Callable[[], None]] = field(default_factory=list)

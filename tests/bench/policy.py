@@ -1,0 +1,77 @@
+"""A decision, by itself and through the gate; masking; and what the sandbox adds to a command."""
+
+import statistics
+import time
+from itertools import pairwise
+
+from laintas.policy.masking import Masker
+from laintas.policy.syntax import parsing
+from tests.bench.figure import Figure, percentile
+from tests.policy.cases import judged, own_cases
+from tests.support.machine import Machine
+from tests.support.model import ScriptedModel
+from tests.support.needs import shared_cases
+from tests.support.ordinary import begin
+
+ROUNDS = 20
+LARGE = {
+    "a 250 KB here-document": "cat >a <<'E'\n" + "a line of text\n" * 17_000 + "E",
+    "250 KB of arguments": "wc -l " + " ".join(f"src/file{number}.py" for number in range(15_000)),
+    "250 KB of commands": "".join(f"grep -n a src/file{number}.py | head -3\n" for number in range(6500)),
+}
+REFUSED = {"over 256 KB": "ls " * 2**20, "nested 10,000 deep": "$(" * 10_000 + ")" * 10_000}
+
+
+def milliseconds(function, *arguments):
+    began = time.perf_counter()
+    function(*arguments)
+    return (time.perf_counter() - began) * 1000
+
+
+def figures():
+    yield from decisions()
+    yield from masking()
+    yield from commands()
+
+
+def decisions():
+    commands = [command for command, _ in own_cases()] + [case["command"] for case in shared_cases("policy.jsonl")]
+    judged("ls; case a in a) ;; esac"), judged("ls")
+    times = []
+    for command in commands:
+        parsing._remembered.cache_clear()
+        times.append(milliseconds(judged, command))
+    yield Figure("a decision, nothing cached, median", statistics.median(times), "ms", at_most=1)
+    yield Figure("a decision, nothing cached, p99", percentile(times, 0.99), "ms", at_most=10)
+    for name, command in LARGE.items():
+        yield Figure(f"a decision on {name}", milliseconds(judged, command), "ms")
+    for name, command in REFUSED.items():
+        yield Figure(f"refusing a command {name}", milliseconds(judged, command), "ms", at_most=10)
+
+
+def masking():
+    masker = Masker(b"key")
+    masker.learn({f"TOKEN_{number}_SECRET": f"value-{number}-9fLx27" for number in range(20)})
+    text = "2027-01-02 12:00:01 INFO GET /cart?id=7 200 user=ann cache key hit in 3 ms\n" * 60_000
+    yield Figure("masking a log", len(text) / 1000 / milliseconds(masker.mask, text), "MB/s")
+
+
+def commands():
+    with ScriptedModel() as model, Machine(model) as machine:
+        machine.sh("git init -q")
+        window = machine.window()
+        window.command("/mode auto")
+
+        def step(command):
+            first = len(model.arrivals)
+            begin(window, model, *[command] * ROUNDS)
+            window.turn_end()
+            arrivals = model.arrivals[first:]
+            return statistics.median(b - a for a, b in pairwise(arrivals[1:])) * 1000
+
+        for size in ("a small project", "5,000 folders"):
+            plain = step("echo a")
+            yield Figure(f"a step with a confined search, {size}", step("grep -r a .git/info"), "ms", plain)
+            yield Figure(f"a step with a confined change, {size}", step("touch a"), "ms", plain)
+            for number in range(5000):
+                machine.write(f"src/{number // 70}/{number % 70}/a.py", "")
