@@ -10,7 +10,16 @@ from textual import constants, events
 from textual._xterm_parser import XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 
-OTHER_KEY = re.compile(r"\x1b\[27;(\d+);(\d+)~")
+from laintas.widgets.terminal_keys import ALT, SHIFT
+
+OTHER_KEY = re.compile(r"\x1b\[27;([1-9]\d?);(\d{1,6})~")
+
+
+def _usual(code: int, held: int) -> str:
+    """One of xterm's modified keys as any terminal sends it, or else as the kitty protocol does."""
+    if 32 <= code < 127 and held <= SHIFT | ALT and chr(code) not in "[O":
+        return "\x1b" * bool(held & ALT) + (chr(code).upper() if held & SHIFT else chr(code))
+    return f"\x1b[{code + 32 * (65 <= code <= 90)};{held + 1}u"
 
 
 class Parser(XTermParser):
@@ -18,7 +27,7 @@ class Parser(XTermParser):
 
     def _sequence_to_key_events(self, sequence: str, alt: bool = False) -> Iterable[events.Key]:
         if other := OTHER_KEY.fullmatch(sequence):
-            sequence = f"\x1b[{other[2]};{other[1]}u"
+            sequence = _usual(int(other[2]), int(other[1]) - 1)
         if not alt and not (len(sequence) == 2 and sequence[0] == "\x1b" and sequence[1] not in "[O"):
             yield from super()._sequence_to_key_events(sequence)
             return
@@ -35,6 +44,16 @@ class Parser(XTermParser):
 
 
 class Driver(LinuxDriver):
+    """Also asks for xterm's modified keys: without the kitty protocol, tmux and xterm tell Shift+Enter only so."""
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()
+        self.write("\x1b[>4;1m")
+
+    def stop_application_mode(self) -> None:
+        self.write("\x1b[>4m")
+        super().stop_application_mode()
+
     def run_input_thread(self) -> None:
         parser, decode, patience = Parser(), codecs.getincrementaldecoder("utf-8")("replace").decode, 0.1
         while not self.exit_event.is_set():

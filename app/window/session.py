@@ -33,7 +33,7 @@ class Session:
                 except Disconnected as failure:
                     if not self._window:
                         raise
-                    self.app.status.say(f"{failure} Reconnecting…", lasting=True)
+                    self.app.status.say(f"Reconnecting… {failure}", lasting=True)
                     await asyncio.sleep(1)
                     continue
                 try:

@@ -43,6 +43,17 @@ def test_a_program_gets_keys_mouse_focus_and_pastes_but_not_the_clipboard(machin
     until(lambda: clipboard(screen) == "secret")
 
 
+def test_shift_enter_reaches_a_program_through_a_tmux_with_extended_keys(machine):
+    machine.write("record.py", RECORDER)
+    screen = machine.tmux(command=["sh", "-c", f"tmux set extended-keys on; exec {LAINTAS}"]).wait("~/shop $")
+    screen.enter(f"{sys.executable} record.py").wait("recording")
+    until((machine.root / "got").exists)
+    screen.keys("S-Enter", "C-a", "BTab", "A")
+    wanted = b"\x1b[13;2u\x1b[97;5u\x1b[9;2uA"
+    until(lambda: (machine.root / "got").read_bytes() == wanted, (machine.root / "got").read_bytes)
+    screen.keys(LEAVE, "M-P").wait("term0 private")
+
+
 @needs("vim", "less", "htop", "fzf")
 def test_full_screen_programs_work_and_give_the_shell_back(machine):
     machine.write("long", "".join(f"row {number} 中文\n" for number in range(500)))

@@ -22,6 +22,7 @@ def test_every_key_of_an_xterm_reaches_the_program_as_it_was_sent():
         ("\x1b[13;2u", {"keyboard": 1}, "\x1b[13;2u"),
         ("\x1b[27;2;13~", {"keyboard": 1}, "\x1b[13;2u"),
         ("\x1b[13;2u", {"other_keys": 2}, "\x1b[27;2;13~"),
+        ("\x1b[27;3;98~\x1b[27;4;80~\x1b[27;2;32~\x1b[27;6;65~", {}, "\x1bb\x1bP \x01"),
         ("\x03", {"keyboard": 1}, "\x1b[99;5u"),
         ("A\r", {"keyboard": 1}, "A\r"),
         ("\x1b[99;5u\x1b[93;5u\x1b[32;5u\x1b[27u", {}, "\x03\x1d\0\x1b"),
