@@ -12,7 +12,7 @@ from laintas.core.server.rpc import method
 from laintas.core.terminal import browsing, named, reading, scrollback
 from laintas.core.terminal.foreground import foreground
 from laintas.core.terminal.frames import Watcher
-from laintas.core.terminal.terminal import Terminal, shown_colours
+from laintas.core.terminal.terminal import MARKER, Terminal, shown_colours
 
 Size = tuple[Annotated[int, Meta(ge=2, le=1000)], Annotated[int, Meta(ge=1, le=500)]]
 Seconds = Annotated[float, Meta(gt=0, le=10**7)]
@@ -40,7 +40,11 @@ def _named(client: Client, name: str) -> Terminal:
     """By its name here, or by its id. term0 is that of the window opened last."""
     windows = [one for one in client.computer.windows.values() if one.workspace is client.workspace]
     window = client.window or (windows[-1] if windows and name == "term0" else None)
-    return client.computer.terminals.get(name) or named.find(client.workspace, window, name)
+    terminal = client.computer.terminals.get(name) or named.find(client.workspace, window, name)
+    caller = client.computer.terminals.get(client.env.get(MARKER, ""))
+    if caller and caller.made_by and (terminal.window or terminal.hidden):
+        raise Failure(f"{terminal.name} is the user's alone, and this is the agent's command.", Exit.REFUSED)
+    return terminal
 
 
 @method("terminal.watch", early=True)
@@ -154,4 +158,4 @@ async def list_(client: Client) -> list[Listed]:
 
 @method("terminal.close", early=True)
 async def close(client: Client, *, name: str) -> None:
-    await named.find(client.workspace, None, name).close(daemons=True)
+    await _named(client, named.find(client.workspace, None, name).id).close(daemons=True)

@@ -57,7 +57,7 @@ def _watch_for_passwords(terminal: Terminal) -> None:
 
     def look() -> None:
         nonlocal asking, looking
-        was_asking, asking, looking = asking, terminal.pty.wants_password, False
+        was_asking, asking, looking = asking, terminal.wants_password, False
         if asking and not was_asking:
             for window in terminal.computer.windows.values():
                 if window.workspace is terminal.workspace:

@@ -127,5 +127,5 @@ def describe(terminal: Terminal) -> str:
     if terminal.private:
         return "private"
     marks = {"sandboxed": terminal.confined, "lent to the agent": terminal.lent}
-    marks["waits for a password"] = terminal.pty.wants_password
+    marks["waits for a password"] = terminal.wants_password
     return ", ".join([str(foreground(terminal)), *(mark for mark, holds in marks.items() if holds)])

@@ -144,6 +144,10 @@ class Pty:
             return False
         return bool(termios.tcgetattr(self.fd)[3] & (termios.ECHO | termios.ICANON) == termios.ICANON)
 
+    @property
+    def echoes(self) -> bool:
+        return self.fd < 0 or bool(termios.tcgetattr(self.fd)[3] & termios.ECHO)
+
     def close(self) -> None:
         """Hang up."""
         if self.fd >= 0:

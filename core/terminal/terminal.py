@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import sys
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -28,6 +29,7 @@ MARKER = "LAINTAS_TERMINAL"
 OUTER = ("TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "TERM_PROGRAM_VERSION", "VTE_VERSION", MARKER)
 INNER = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "laintas"}
 STILL_OPEN = sys.maxsize
+PASSWORD_PROMPT = re.compile(r"(\[sudo\] |\S+'s |\(\S+\) |Enter |New )?pass(word|phrase)( for .+)?: *", re.I)
 
 
 def shown_colours(computer: Computer) -> list[str]:
@@ -101,6 +103,16 @@ class Terminal:
     def busy(self) -> bool:
         """Whether it runs something other than a shell at its prompt."""
         return not self.ended and (self.lingering or self.shell is None or self.shell.busy)
+
+    @property
+    def wants_password(self) -> bool:
+        """Also of a prompt on the far side of ssh, which keeps this PTY raw: there only its words tell."""
+        if self.pty.wants_password:
+            return True
+        if self.pty.echoes:
+            return False
+        screen = self.emulator.screen
+        return PASSWORD_PROMPT.fullmatch(screen.rows[screen.cursor.y].text()) is not None
 
     def tab(self) -> Tab:
         return {

@@ -75,7 +75,7 @@ class Exec(Tool):
         while not (await asyncio.wait([job.status], timeout=LOOK_EVERY))[0]:
             if job.terminal.emulator.live.alternate:
                 return "this is a full-screen program"
-            was_asking, asked = asked, job.terminal.pty.wants_password
+            was_asking, asked = asked, job.terminal.wants_password
             if asked and not window:
                 return "it waits for a password, and the user is not here"
             if asked and window:

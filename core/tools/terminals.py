@@ -81,7 +81,7 @@ class Send(Tool):
         if terminal.window:
             raise Refused("policy", "term0 is the user's alone. Use shell_exec or terminal_create.", "denied")
         typed = named.keystrokes(terminal, self.text, self.keys, self.enter)
-        if terminal.pty.wants_password and typed != "\x03":
+        if terminal.wants_password and typed != "\x03":
             raise Refused("policy", f"{self.name} waits for a password, which only the user types.", "password")
         where, shown = foreground(terminal), " ".join([self.text, *(f"<{key}>" for key in self.keys)]).strip()
         decision, command = await permission.decide(step, terminal, where, typed)

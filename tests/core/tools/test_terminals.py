@@ -2,8 +2,10 @@ import os
 import shutil
 import sys
 
+from tests.support.machine import Machine
 from tests.support.model import call
 from tests.support.needs import needs
+from tests.support.sshd import Sshd
 from tests.support.waiting import until
 
 
@@ -151,3 +153,44 @@ def test_a_lent_terminal_still_asks_for_what_is_always_asked(machine, model):
     turn(window, model, *(call("terminal.send", name="mine", text=text) for text in ("touch made", "rm made")))
     (card,) = (event["card"] for event in window.events("asked"))
     assert card["always"] and "deletes" in card["reason"]
+
+
+def test_the_agents_commands_cannot_script_term0_or_a_private_terminal(machine, model):
+    window = machine.window()
+    window.command("/term vault")
+    window.command("/term private vault")
+    lines = ("laintas term send term0 touch typed", "laintas term read vault", "laintas term close vault")
+    results = turn(window, model, *(call("shell.exec", command=line) for line in lines))
+    assert all(result.endswith("[exit 3]") for result in results), results
+
+
+@needs("ssh")
+def test_a_shell_over_ssh_is_named_takes_no_sentences_and_its_password_prompt_is_the_users(machine, model):
+    with Machine() as remote, Sshd(machine, remote):
+        window = machine.window()
+        window.submit("ssh -t prod \"PS1='far> ' bash --norc\"", route="shell")
+        window.call("terminal.wait", name="term0", pattern="^far> ", quiet=None, timeout=30)
+        window.call("terminal.input", id=window.tab("term0")["id"], text="please fix the build\r")
+        window.call("terminal.wait", name="term0", pattern="please: command not found", quiet=None, timeout=30)
+        assert not window.heard("window.line")
+        window.command("/term move")
+        window.command("/send ssh read -rsp '[sudo] password for me: '")
+        until(lambda: "waits for a password" in window.command("/term"))
+        results = turn(window, model, call("terminal.send", name="ssh", text="guess"))
+        assert "only the user types" in results[0] and "ssh on prod (remote)" in model.told
+        window.command("/terminate ssh")
+
+
+def test_the_agent_drives_a_debugger(machine, model):
+    machine.write("sum.py", "total = 6 * 7\nprint(total)\n")
+    results = turn(
+        machine.window(),
+        model,
+        call("terminal.create", name="debug", command=f"{os.path.realpath(sys.executable)} -m pdb sum.py"),
+        call("terminal.wait", name="debug", pattern=r"\(Pdb\) $"),
+        call("terminal.send", name="debug", text="next"),
+        call("terminal.wait", name="debug", pattern=r"\(Pdb\) $"),
+        call("terminal.send", name="debug", text="p total"),
+        call("terminal.wait", name="debug", pattern=r"\(Pdb\) $"),
+    )
+    assert "-> print(total)" in results[3] and "42\n(Pdb)" in results[5]
