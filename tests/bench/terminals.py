@@ -38,10 +38,10 @@ CJK = ["日本語の", "文章を", "表示する", "终端模拟器", "性能�
 
 
 def line(chance, kind):
-    words = chance.choices(CJK if kind == "CJK" else WORDS, k=chance.randint(3, 14))
-    if kind == "coloured":
+    words = chance.choices(CJK if "CJK" in kind else WORDS, k=chance.randint(3, 14))
+    if "coloured" in kind:
         words = [f"\x1b[{chance.choice(['1;31', '32', '38;5;208'])}m{word}\x1b[0m" for word in words[::2]] + words[1::2]
-    return " ".join(words) + (" " if kind == "unbroken" else "\n")
+    return " ".join(words) + (" " if "unbroken" in kind else "\n")
 
 
 def text(kind, size=SIZE):
@@ -109,8 +109,8 @@ def bare_pty(file):
 def catting():
     with Machine() as machine, workbench(machine) as window, tmux(machine) as peer:
         ratios = []
-        for kind in ("plain", "coloured", "CJK", "unbroken", "odd"):
-            main = kind not in ("unbroken", "odd")
+        for kind in ("plain", "coloured", "CJK", "unbroken", "unbroken coloured", "unbroken CJK", "odd"):
+            main = kind in ("plain", "coloured", "CJK")
             content = text(kind, SIZE if main else SIZE // 3)
             file, megabytes = machine.write("text", content), len(content) / 1e6
             theirs = megabytes / min(run(peer, "cat text") for _ in range(2))
