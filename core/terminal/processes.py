@@ -72,10 +72,11 @@ async def end(processes: list[psutil.Process]) -> None:
             for number in signals:
                 with suppress(psutil.Error):
                     process.send_signal(number)
-        for _ in range(int(patience / 0.01)):
-            if not (processes := list(filter(_alive, processes))):
-                return
-            await asyncio.sleep(0.01)
+        # Most end within a millisecond, and every command of an agent waits for this.
+        waited = 0.0
+        while (processes := list(filter(_alive, processes))) and waited < patience:
+            await asyncio.sleep(pause := min(0.01, waited or 0.001))
+            waited += pause
 
 
 def _alive(process: psutil.Process) -> bool:
