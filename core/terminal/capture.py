@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from typing import BinaryIO
 
+from laintas.core.secrets.cutting import after_cut, before_cut
 from laintas.core.store import blobs as stored
 
 ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[]P_^][^\x07\x1b]*(?:\x07|\x1b\\)?|[ -/]*[0-~])|[\0-\7\v\f\16-\37]")
@@ -61,4 +62,5 @@ class Capture:
         paging = f"; fs_read path {self._name} from offset {shown + 1} has them" if self._name else ""
         if self._name and self._size > stored.LARGEST:
             paging += f", up to {stored.LARGEST >> 20} MB"
-        return f"{plain(head)}[{lines:,} lines ({size:,} bytes) left out{paging}]\n{plain(tail)}".rstrip()
+        start, end = before_cut(plain(head)), after_cut(plain(tail)) if tail == self._tail else plain(tail)
+        return f"{start}[{lines:,} lines ({size:,} bytes) left out{paging}]\n{end}".rstrip()

@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import groupby
 from typing import Literal
 
 from laintas.core.protocol.errors import Exit, Failure
@@ -32,9 +33,11 @@ def pages(terminal: Terminal, first: int, *, whole: bool = False) -> Iterator[st
 
 
 def screen_text(terminal: Terminal) -> str:
+    """A wrapped line is whole, or a secret in it would not be recognised."""
     screen = terminal.emulator.screen
-    rows = zip(scrollback.places(screen), screen.display, strict=True)
-    return "\n".join(row if _shared(terminal, place[0]) else "" for place, row in rows).rstrip()
+    lines = groupby(zip(scrollback.places(screen), screen.rows, strict=True), lambda pair: pair[0][0])
+    texts = ("".join(row.text() for _, row in rows) * _shared(terminal, number) for number, rows in lines)
+    return "\n".join(text.rstrip(" ") for text in texts).rstrip()
 
 
 def latest(terminal: Terminal, count: int, first: int = 0, *, whole: bool = False) -> str:
