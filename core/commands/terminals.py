@@ -167,7 +167,7 @@ async def bash(call: Invocation) -> View | None:
             await terminal.close()
         output = reading.latest(terminal, 10**7, whole=True)
         if terminal.exit:
-            raise Failure(f"{output}\nThe command ended with exit {terminal.exit}.".lstrip())
+            raise Failure(f"{output}\nThe command ended with exit {terminal.exit}.".lstrip("\n"))
         return views.text(output)
     shell = call.window.shell
     if line:

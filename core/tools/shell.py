@@ -52,13 +52,13 @@ class Exec(Tool):
         except asyncio.CancelledError:
             await _interrupt(job)
             await _retire(job, 130)
-            return Outcome(f"{capture.finish()}\n[interrupted by the user]".lstrip(), False, "interrupted")
+            return Outcome(f"{capture.finish()}\n[interrupted by the user]".lstrip("\n"), False, "interrupted")
         finally:
             job.terminal.emulator.on_output = lambda _: None
         output = capture.finish() + "\n[the user made its terminal private]" * bool(job.terminal.hidden)
         if stalled:
             kept = jobs.keep(job, first)
-            return Outcome(f"{output}\n[{stalled}; it goes on in terminal {kept}]".lstrip(), summary=f"in {kept}")
+            return Outcome(f"{output}\n[{stalled}; it goes on in terminal {kept}]".lstrip("\n"), summary=f"in {kept}")
         status = job.status.result()
         _carry_over(step, job)
         note = f"exit {status}"
@@ -66,7 +66,7 @@ class Exec(Tool):
             note += f"; {', '.join(dict.fromkeys(left))} goes on in terminal {jobs.keep(job, left[0])}"
         else:
             await _retire(job, status)
-        return Outcome(f"{output}\n[{note}]".lstrip(), status == 0, f"exit {status}" if status else "")
+        return Outcome(f"{output}\n[{note}]".lstrip("\n"), status == 0, f"exit {status}" if status else "")
 
     async def _wait(self, step: Step, job: Job) -> str:
         """Wait for the end, or say why there is no use in waiting longer."""

@@ -105,10 +105,12 @@ def test_a_command_that_outlasts_its_timeout_becomes_a_named_terminal(machine, m
         call("terminal.wait", name="head"),
         call("terminal.read", name="term0"),
         call("shell.exec", command="seq 3000000"),
+        call("shell.exec", command="echo ' M unstaged'"),
     )
     assert "goes on in terminal head" in results[0] and "finished" in results[2]
     assert "unlisted" not in model.told
     assert results[4].endswith("\n3000000\n[exit 0]") and len(results[4]) < 25_000
+    assert results[5] == " M unstaged\n[exit 0]"
 
 
 @needs("bwrap")
