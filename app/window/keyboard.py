@@ -56,6 +56,8 @@ class Driver(LinuxDriver):
 
     def run_input_thread(self) -> None:
         parser, decode, patience = Parser(), codecs.getincrementaldecoder("utf-8")("replace").decode, 0.1
+        # In keys that were typed before the terminal became raw, it has turned Enter into a line feed.
+        early = bool(select.select([self.fileno], [], [], 0)[0])
         while not self.exit_event.is_set():
             text = ""
             if select.select([self.fileno], [], [], patience)[0]:
@@ -66,7 +68,7 @@ class Driver(LinuxDriver):
                 if not data:  # The terminal is gone, and a hang-up may never come.
                     self._loop.call_soon_threadsafe(self._app.exit)
                     return
-                text = decode(data)
+                text, early = decode(data.replace(b"\n", b"\r") if early else data), False
             # A lone Esc is only known by the silence after it.
             patience = constants.ESCAPE_DELAY + 0.002 if "\x1b" in text else 0.1
             for message in (*(parser.feed(text) if text else ()), *parser.tick()):
