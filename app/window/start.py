@@ -13,7 +13,7 @@ from laintas.core import home
 from laintas.core.protocol.errors import Failure
 
 # Leave the alternate screen, and end mouse, focus and paste reports and the keyboard protocol.
-RESTORE = "\x1b[<u\x1b[?1000l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[?1049l\x1b[?25h"
+RESTORE = "\x1b[<u\x1b[>4m\x1b[?1000l\x1b[?1003l\x1b[?1006l\x1b[?1004l\x1b[?2004l\x1b[?7h\x1b[?1049l\x1b[?25h"
 
 
 def open_window(arguments: Namespace) -> int:
