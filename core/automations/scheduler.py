@@ -107,7 +107,7 @@ class Scheduler:
         setup = starting.unowned(
             thread,
             env,
-            starting.narrowed(automation.options) if bounds else automation.options,
+            starting.narrowed(thread, automation.options) if bounds else automation.options,
             origin=f"automation:{automation.name}",
             bounds=bounds,
             tools=starting.common_tools(automation.tools, by.tools),

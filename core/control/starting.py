@@ -11,6 +11,7 @@ from laintas.core.control import threads
 from laintas.core.control.grammar import TURN_OPTIONS
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Event, Message
+from laintas.core.safety import limits
 from laintas.core.server.client import Client
 from laintas.policy import scopes
 
@@ -42,9 +43,15 @@ def check_may_start(client: Client, thread: str) -> None:
     client.principal.check(scopes.starting, sum(bool(turn.setup.bounds) for turn in client.computer.turns))
 
 
-def narrowed(options: dict[str, str]) -> dict[str, str]:
-    """Without what the user chose for their own words alone."""
-    return {name: value for name, value in options.items() if name not in ("auto_approve", "no_sandbox")}
+def narrowed(thread: Thread, options: dict[str, str]) -> dict[str, str]:
+    """Without what the user chose for their own words alone.
+
+    A mode is kept by the thread instead: as an option, it would also stand for that of the thread that caused the turn.
+    """
+    if "mode" in options:
+        thread.profile["mode"] = limits.mode_name(thread, options)
+        thread.save()
+    return {name: value for name, value in options.items() if name not in ("auto_approve", "no_sandbox", "mode")}
 
 
 def common_bounds(one: tuple[str, ...], other: tuple[str, ...]) -> tuple[str, ...]:
@@ -83,7 +90,9 @@ def deliver(thread: Thread, message: Message, setup: Setup) -> Turn:
         # The running turn will act on this message, so from here on it has only what the sender has too.
         own = turn.setup
         bounds, tools = common_bounds(own.bounds, setup.bounds), common_tools(own.tools, setup.tools)
-        turn.setup = replace(own, bounds=bounds, tools=tools, auto_approve="none", options=narrowed(own.options))
+        turn.setup = replace(
+            own, bounds=bounds, tools=tools, auto_approve="none", options=narrowed(thread, own.options)
+        )
     with thread.computer.store.writing() as db:
         db.execute("UPDATE threads SET archived = 0 WHERE id = ? AND archived", (thread.id,))
     return thread.send(message, setup)

@@ -41,3 +41,16 @@ def test_what_was_saved_for_one_project_is_not_lent_to_another(machine, obliging
     assert not asks(agent, "new", "run bash reach.sh", "-w", "other") and not (granted / "made").exists()
     user(machine, "threads", "new", "run bash reach.sh then run mkdir mine", "-w", "other", "--wait")
     assert (granted / "made").exists() and (other / "mine").exists()
+
+
+def test_an_automation_is_held_to_its_author_after_a_restart(machine, obliging):
+    user(machine, "automations", "create", "--name", "notes", "--prompt", "hi", "--cron", "@yearly", "--mode", "edit")
+    author = Agent(machine)
+    author.json("automations", "edit", "notes", "--prompt", "write a.txt")
+    machine.stop()
+    thread = user(machine, "automations", "trigger", "notes")["thread_id"]
+    settled(machine.client(), thread, "waiting")
+    user(machine, "threads", "cancel", thread)
+    user(machine, "threads", "delete", author.thread, "--yes")
+    orphan = machine.laintas("automations", "trigger", "notes")
+    assert orphan.returncode == 5 and "was deleted" in orphan.stderr and not (machine.root / "a.txt").exists()
