@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from laintas.core import seams
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.helpwo import settings
 from laintas.core.helpwo.offers import Offers
@@ -59,11 +60,15 @@ async def _link(call: Invocation, order: dict[str, Any]) -> str:
     found = call.client.window or next(reversed(here), None)
     window = found or Window(call.client, call.thread, (80, 24))
     try:
-        return await call.computer.service(Offers).of(window).link(order)
+        link = await call.computer.service(Offers).of(window).link(order)
     except Failure:
         if not found:
             await window.close()
         raise
+    if not found:  # Browsers join as guests, whose arrival sets nothing up.
+        for tell in seams.window_attached:
+            await tell(window)
+    return link
 
 
 def _remote(call: Invocation, relay: str) -> dict[str, Any]:

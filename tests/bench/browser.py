@@ -2,11 +2,11 @@
 
 import functools
 import os
-import threading
 import time
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.bench.figure import Figure, percentile
+from tests.support.background import in_background
 from tests.support.browser import Relay, Tab, chromium
 from tests.support.machine import Machine
 
@@ -61,12 +61,10 @@ def download_rate(page, start, megabytes):
 
 def plain_download(browser, machine, megabytes):
     machine.write(machine.base / "index.html", f'<a id="download" download href="{megabytes}.bin">get</a>')
-    with ThreadingHTTPServer(("127.0.0.1", 0), functools.partial(Quiet, directory=machine.base)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+    handler = functools.partial(Quiet, directory=machine.base)
+    with in_background(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as server:
         page = Tab(browser, f"http://127.0.0.1:{server.server_port}/").page
-        rate = download_rate(page, lambda: page.click("#download"), megabytes)
-        server.shutdown()
-    return rate
+        return download_rate(page, lambda: page.click("#download"), megabytes)
 
 
 def figures():

@@ -19,8 +19,9 @@ class App:
         write_manifest(machine, **manifest)
         given = machine.root / "given"
         given.unlink(missing_ok=True)
-        window.command("/app trust demo --yes")
-        window.command("/app start demo")
+        run = window.command if window else machine.execute
+        run("/app trust demo --yes")
+        run("/app start demo")
         until(given.exists, "the app to start")
         self.env = dict(line.split("=", 1) for line in given.read_text().splitlines())
         self.http = httpx.Client(base_url=self.env["LAINTAS_APP_BRIDGE_URL"], timeout=2 * PATIENCE)

@@ -5,11 +5,12 @@ import socket
 import socketserver
 import subprocess
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 from aioice import stun
 from playwright.sync_api import sync_playwright
 
+from tests.support.background import in_background
 from tests.support.machine import LAINTAS
 from tests.support.waiting import PATIENCE, until
 
@@ -93,10 +94,11 @@ class Tab:
         return download.value.path().read_bytes()
 
 
-class Relay:
+class Relay(ExitStack):
     """`laintas helpwo relay`, reached through a wire that keeps every byte."""
 
     def __init__(self, machine):
+        super().__init__()
         self._machine = machine
         self.traffic = bytearray()
         self._wire = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tapping)
@@ -104,14 +106,10 @@ class Relay:
         self.url = f"http://127.0.0.1:{self._wire.server_address[1]}"
 
     def __enter__(self):
-        threading.Thread(target=self._wire.serve_forever, args=(0.02,), daemon=True).start()
+        self.enter_context(in_background(self._wire))
         self.start()
+        self.callback(self.stop)
         return self
-
-    def __exit__(self, *_):
-        self.stop()
-        self._wire.shutdown()
-        self._wire.server_close()
 
     def start(self):
         command = [LAINTAS, "helpwo", "relay", "--port", "0"]
@@ -145,11 +143,6 @@ class Stun(socketserver.UDPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), None)
         self.url, self.askers = f"stun:127.0.0.1:{self.server_address[1]}", set()
-        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def finish_request(self, request, address):
         self.askers.add(address[1])

@@ -1,13 +1,16 @@
 """A release channel on loopback, in the format of GitHub Releases."""
 
 import json
-import threading
+from contextlib import ExitStack
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from tests.support.background import in_background
 
-class ReleaseServer:
+
+class ReleaseServer(ExitStack):
     def __init__(self):
+        super().__init__()
         self.files = {}
         """By path: bytes, or the address to redirect to."""
         self.asked = []
@@ -17,12 +20,8 @@ class ReleaseServer:
         self.url = f"{self.base}/releases/latest"
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
+        self.enter_context(in_background(self._server))
         return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def publish(self, tag, assets, sums=True):
         """As on GitHub, each asset's address redirects to where it is stored."""

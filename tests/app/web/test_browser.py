@@ -7,6 +7,7 @@ import re
 import httpx
 import pytest
 
+from tests.support.background import in_background
 from tests.support.browser import PHONE, Relay, Stun, Tab, chromium
 from tests.support.model import call
 from tests.support.needs import needs
@@ -35,9 +36,8 @@ def link_of(window, line="/helpwo"):
 
 
 def work_in(tab, window, machine, model):
-    """Type a command, approve an edit, and upload and download a file. Returns what was in the files."""
-    tab.wait("~/shop $").enter("echo $MARK-$((6 * 7))").wait("same-window-42")
-
+    """Approve an edit, type a command, and upload and download a file. Returns what was in the files."""
+    tab.wait("~/shop $")
     machine.write("cart.py", "total = 'confidential one'\n")
     model.script(call("fs.read", path="cart.py"), call("fs.edit", path="cart.py", old="one", new="two"), "Mended.")
     tab.enter("please mend the cart").wait("total = 'confidential two'")
@@ -45,6 +45,8 @@ def work_in(tab, window, machine, model):
     until(lambda: tab.page.keyboard.press("Control+y") or not window.state["cards"], "the approval")
     tab.wait("Mended.")
     assert (machine.root / "cart.py").read_text() == "total = 'confidential two'\n"
+    # After the sentence, since the keys are term0's while a command runs.
+    tab.enter("echo $MARK-$((6 * 7))").wait("same-window-42")
 
     content = random.Random(1).randbytes(700_000) + b"confidential upload"
     tab.page.click("#toggle")
@@ -68,7 +70,7 @@ def test_a_local_browser_works_in_the_same_window_until_it_is_stopped(machine, m
     assert "unused link" in Tab(browser, link).page.content()
 
     tab.page.click("#toggle")
-    tab.page.keyboard.type("echo kept-$((6 * 7)) dropped")
+    tab.wait("^\\ terminal").page.keyboard.type("echo kept-$((6 * 7)) dropped")
     tab.page.get_by_text("Ctrl+W").click()
     tab.enter("end").wait("kept-42 end")
     tab.page.reload()
@@ -116,7 +118,7 @@ def test_a_remote_browser_works_peer_to_peer_and_the_relay_sees_nothing(machine,
 
 
 def test_both_ends_ask_the_stun_server_that_is_set(machine, browser):
-    with Relay(machine) as relay, Stun() as stun:
+    with Relay(machine) as relay, in_background(Stun()) as stun:
         machine.configure({"helpwo.relay": relay.url, "helpwo.stun": stun.url})
         Tab(browser, machine.laintas("helpwo", "--remote").stdout.strip()).wait("~/shop $")
         server = next(one for one in machine.processes() if "laintas.app.web" in one.info["cmdline"])
@@ -134,7 +136,7 @@ def test_names_and_contents_stay_text_and_nothing_is_replaced_unasked(machine, b
     (machine.root / "odd/out").symlink_to(machine.home)
     done = machine.laintas("helpwo")
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{22}\n", done.stdout)
-    tab = Tab(browser, done.stdout.strip()).wait("~/shop $")
+    tab = Tab(browser, done.stdout.strip()).wait("~/shop $").wait("sandbox")
     tab.page.click("#toggle")
     tab.entry("odd/").click()
     assert tab.entry("out").is_disabled()

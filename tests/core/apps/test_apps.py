@@ -132,6 +132,16 @@ def test_what_is_always_asked_goes_to_the_owner_whatever_auto_approve_says(machi
 
 
 @needs("bwrap")
+def test_a_request_waits_for_an_owner_who_has_no_window_yet(machine, model):
+    model.respond = obey
+    app = App(machine, None, session_tools=["shell.exec"])
+    ann = app.open("ann")
+    app.request("POST", "/messages", ann, text=order("shell.exec", command="touch made"))
+    assert machine.window().answer()["asker"] == "app:demo:ann"
+    assert app.events(ann)[-1]["status"] == "done" and Path(ann["folder"], "made").exists()
+
+
+@needs("bwrap")
 def test_the_notes_example_keeps_each_visitors_notes_across_a_restart(machine, model):
     shutil.copytree(EXAMPLES, machine.root / ".laintas/apps")
     manifest, port, model.respond = machine.root / ".laintas/apps/notes.json", free_port(), obey

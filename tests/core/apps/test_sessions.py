@@ -1,6 +1,7 @@
 """A session for each of an app's users: apart from the others and from the owner, and within its limits."""
 
 import sqlite3
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -10,8 +11,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from laintas.app.link import core_command, dial
 from laintas.core.home import runtime_folder
 from tests.support.apps import App, obey, order
+from tests.support.background import in_background
 from tests.support.model import say
 from tests.support.needs import needs
 from tests.support.waiting import until
@@ -50,10 +53,9 @@ def test_fifty_sessions_run_at_once_and_none_reads_anothers_folder(machine, mode
 @pytest.fixture
 def served(machine):
     """The owner's workspace on a loopback port, by two of its names."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=machine.root)) as server:
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
+    handler = partial(SimpleHTTPRequestHandler, directory=machine.root)
+    with in_background(ThreadingHTTPServer(("127.0.0.1", 0), handler)) as server:
         yield [f"{host}:{server.server_port}" for host in ("127.0.0.1", "127.1")]
-        server.shutdown()
 
 
 def test_a_session_reaches_nothing_of_the_owners_or_of_another_session(machine, model, served):
@@ -143,6 +145,19 @@ def test_a_session_ends_when_closed_or_idle_but_not_while_it_works(machine, mode
     assert not Path(busy["folder"]).exists() and not stored_threads(machine) & {busy["id"], idle["id"]}
     assert app.request("DELETE", f"/sessions/{busy['id']}").status_code == 404
     assert app.open("busy")["id"] != busy["id"]
+
+
+def test_without_a_sandbox_no_session_opens(machine):
+    machine.state.mkdir(0o700)
+    without = ["bwrap", "--unshare-user", "--disable-userns", "--dev-bind", "/", "/"]
+    with subprocess.Popen([*without, *core_command(str(machine.state))], env=machine.env):
+        try:
+            until(lambda: dial(str(machine.state))).close()
+            app = App(machine, machine.window(), auto_approve=True)
+            assert "needs a working sandbox" in app.request("POST", "/sessions", user="ann").json()["error"]
+            assert app.users() == []
+        finally:
+            machine.stop()
 
 
 def test_what_a_killed_core_left_is_swept_and_what_should_last_is_not(machine):
