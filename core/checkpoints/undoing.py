@@ -150,7 +150,7 @@ class Undo:
             back = "/undo" if kind == "redo" else "/redo"
             hint = f"{back} reverses this." + f" The checkpoint before it is {own.short}." * bool(own.sha)
         else:
-            headline = views.text(f"No file was put back for {self._what}.")
+            headline = views.text(f"No file was put back ({self._what}).")
             hint = "/undo again goes further back." * (kind == "undo")
         return views.group(
             headline,
