@@ -81,6 +81,8 @@ class Place:
     def is_secret(self, path: str) -> bool:
         """Of a real path. A folder that only has a credential's name, such as a virtualenv called .env, is not."""
         path = path.replace(UNKNOWN, "")
+        if within(path, f"{self.state}/skills"):  # The agent is meant to read these, and to run their scripts.
+            return credentials.is_credential(path.removeprefix(self.state))
         if within(path, self.state) and not (within(self.root, self.state) and within(path, self.root)):
             return True
         if path.startswith("/tmp/laintas-") and re.match(r"/tmp/laintas-\d+-[\da-f]{12}(?!/tmp/|/agents)", path):
@@ -105,7 +107,8 @@ class Place:
 
     def listing(self, path: str) -> Iterator[Effect]:
         real = self.real(path)
-        if (credentials.in_store(real) or within(real, self.state)) and not self.owns(real):
+        is_state = within(real, self.state) and not within(real, f"{self.state}/skills")
+        if (credentials.in_store(real) or is_state) and not self.owns(real):
             yield Effect("grave", f"looks into {self.short(real)}, which holds credentials")
 
     def walking(self, path: str, *, content: bool, depth: int | None = None) -> Iterator[Effect]:

@@ -100,7 +100,7 @@ async def _status(call: Invocation) -> View:
     if terms.problem:
         parts.append(views.text(f"{terms.problem} Until that is mended, everything asks.", "bad"))
     elif rows := [[str(number), *entry] for number, entry in enumerate(_entries(call), 1)]:
-        parts.append(views.table(["", "Kind", "Rule or grant", "For"], rows, "/policy remove N removes one"))
+        parts.append(views.table(["", "Kind", "Rule or grant", "For"], rows, "Rules and grants (/policy remove N)"))
     else:
         parts.append(views.text("No rules or grants are saved.", "muted"))
     return views.group(*parts)

@@ -70,19 +70,22 @@ def _card(step: Step) -> Card:
 
 async def _offer(step: Step, card: Card) -> None:
     ruling, options, notes = step.service(Ruling), card["options"], card["notes"]
-    if step.decision.always or limits.is_isolated(step.turn):
+    if limits.is_isolated(step.turn):
+        return
+    has_sandbox = step.intent.command is not None and not await step.computer.service(Sandbox).problem()
+    if has_sandbox and ruling.may_be_let_out and step.spec.name in ("shell.exec", "terminal.create"):
+        card["title"] += ", unconfined"
+    if step.decision.always:
         return
     if ruling.lacks_sandbox:
         options.append({"id": "unconfined", "label": "Always unconfined"})
         notes.append("Always unconfined: auto-approved commands run with all your rights, until this window closes.")
     elif ruling.offers:
         rules = ", ".join(f"`{rule}`" for rule in ruling.offers)
-        is_command = step.intent.command is not None
-        confined = is_command and not await step.computer.service(Sandbox).problem()
-        options.append({"id": "always" if confined or not is_command else "outside", "label": "Always"})
-        if confined:
+        options.append({"id": "always" if has_sandbox or step.intent.command is None else "outside", "label": "Always"})
+        if has_sandbox:
             options.append({"id": "outside", "label": "Always, unconfined"})
-        notes.append(f"Always allows {rules} in this project{', in the sandbox' * confined}.")
+        notes.append(f"Always allows {rules} in this project{', in the sandbox' * has_sandbox}.")
 
 
 def _remember(step: Step, option: str) -> None:

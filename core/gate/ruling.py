@@ -27,6 +27,12 @@ class Ruling:
         self.lacks_sandbox = False
         """It asks only because there is no sandbox."""
 
+    @property
+    def may_be_let_out(self) -> bool:
+        """A shell may not: it goes on to run what nobody has seen."""
+        judgement = self.judgement
+        return judgement is not None and all(one.reason != "starts a shell" for one in judgement.findings.effects)
+
 
 class Taint(set[str]):
     """A turn's service: the exports that confined commands have changed."""

@@ -56,10 +56,10 @@ async def confine(launch: Launch) -> None:
 
 def _is_let_out(step: Step) -> bool:
     """A person approved this one run, or has saved that such commands run outside."""
-    judgement = step.service(Ruling).judgement
-    if judgement is None or any(effect.reason == "starts a shell" for effect in judgement.findings.effects):
-        return False  # A shell goes on to run what nobody has seen.
-    return judgement.outside or bool(step.answer and step.answer.by == "user" and step.answer.option != "always")
+    ruling = step.service(Ruling)
+    if not (ruling.judgement and ruling.may_be_let_out):
+        return False
+    return ruling.judgement.outside or bool(step.answer and step.answer.by == "user" and step.answer.option != "always")
 
 
 def _ended(enclosure: Enclosure) -> None:

@@ -38,6 +38,8 @@ OWN = {
     "turn_ended": ("reason",),
     "compacted": ("summary",),
 }
+# The file tools put the secret back, and the others only pass text to a model or a person.
+MAY_HOLD_MASKS = ("fs.", "agent.", "task.", "plan.")
 
 
 def masks(computer: Computer) -> Masks:
@@ -112,9 +114,11 @@ def _masked_call(known: Masks, thread: Thread, call: Call) -> Call:
 async def refuse_masks(step: Step) -> None:
     from laintas.policy.masking import MASK
 
-    if found := MASK.search(step.intent.command or ""):
+    if step.spec.read_only or step.spec.name.startswith(MAY_HOLD_MASKS):
+        return
+    if found := MASK.search(step.intent.command or str(step.tool.model_dump())):
         advice = "Use its variable instead, or fs_edit, which keeps a masked value as it is."
-        raise Refused("secrets", f"{found[0]} only stands for a secret, so a command cannot use it. {advice}")
+        raise Refused("secrets", f"{found[0]} only stands for a secret, so {step.spec.name} cannot use it. {advice}")
 
 
 async def mask_outcome(step: Step, outcome: Outcome) -> None:

@@ -59,6 +59,7 @@ def _cd(call: Call, given: Arguments) -> str:
     scope.variables["OLDPWD"] = scope.folders[0] if len(scope.folders) == 1 else UNKNOWN
     # bash takes `link/..` by its name, unless told otherwise, and programs by where it leads.
     paths = call.paths(target)
+    call.reader.spend(sum(map(len, paths)) // 16)
     reached = [place.real(one) for path in paths for one in (path, path if UNKNOWN in path else os.path.normpath(path))]
     if not all(UNKNOWN in folder or os.path.isdir(folder) for folder in reached) and not call.reader.must_succeed:
         reached += scope.folders

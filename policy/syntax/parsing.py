@@ -9,11 +9,13 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate
 
+from laintas.policy.syntax.tokens import CLOSERS, OPENERS
 from laintas.policy.syntax.tree import Node, Token, Unreadable
 
 STAND_INS = {"word": "w", "assignment": "a=w", "redirect": ">w"}
 LONGEST_FOR_BASHLEX = 200
 """In tokens. Past this, tree-sitter is used at once, as it is twenty times as fast."""
+LONGEST_RUN = 100
 ENDS_COMMAND = {"fi", "done", "esac", "}", "((w;;))", *STAND_INS.values()}
 
 Locate = Callable[[int, int], list[int]]
@@ -63,10 +65,29 @@ def _tree(outline: tuple[str, ...]) -> Node:
     if tree is None:
         from laintas.policy.syntax import with_tree_sitter
 
+        _check_runs(outline)
         tree = with_tree_sitter.lower(text, locate)
     if sorted(_claimed(tree)) != sorted(leaves):
         raise Unreadable("the parser left part of it out")
     return tree
+
+
+def _check_runs(outline: tuple[str, ...]) -> None:
+    """tree-sitter's time and memory grow far faster than a pipeline's stages, or one command's redirects."""
+    opened, pipes, redirects = [""], [0], 0
+    for piece in filter(None, outline):
+        redirects = redirects + (piece == ">w") if piece in STAND_INS.values() else 0
+        if piece in OPENERS:
+            opened.append(piece)
+            pipes.append(0)
+        elif piece in CLOSERS and opened[-1] and (piece != ")" or opened[-1] == "("):
+            del opened[-1], pipes[-1]
+        elif piece in ("|", "|&"):
+            pipes[-1] += 1
+        elif piece in (";", ";;", "&", "&&", "||"):
+            pipes[-1] = 0
+        if max(pipes[-1], redirects) > LONGEST_RUN:
+            raise Unreadable(f"it has over {LONGEST_RUN} pipes or redirects in a row")
 
 
 _remembered = lru_cache(2048)(_tree)

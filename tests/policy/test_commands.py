@@ -143,6 +143,13 @@ def test_too_much_is_refused_by_name(command, cause):
     assert cause in decision.reason
 
 
+@pytest.mark.parametrize("command", ["ls|" * 80_000, "{ ls; }|" * 200 + "ls", "ls >a " * 40_000], ids=len)
+def test_what_would_swamp_the_parser_is_always_asked(command):
+    decision = judged(command).decision
+    assert decision.always
+    assert "over 100 pipes or redirects" in decision.reason
+
+
 def test_just_under_the_limits_is_judged():
     assert answer("echo " + "$(echo " * 30 + "a" + ")" * 30) == "allow"
     assert answer("cat >big <<'E'\n" + "rm -rf a line\n" * 18_000 + "E") == "ask"

@@ -1,5 +1,7 @@
 import json
 import os
+import threading
+from dataclasses import replace
 
 import pytest
 
@@ -63,8 +65,14 @@ def test_audit_still_asks_about_deletes_and_disabled_ends_with_its_window(machin
     assert refuse(window, model, call("fs.write", path=".laintas/hooks.json", content="{}"))["always"]
     other = machine.window()
     assert refuse(other, model, "rm b")["always"]
+    gone, asked = threading.Event(), len(model.requests)
+    begin(window, model, replace(call("shell.exec", command="rm b"), hold=gone))
+    until(lambda: len(model.requests) > asked)
+    window.command("/detach")
     window.close()
-    assert "Policy: audit" in machine.window().command("/policy")
+    assert "Policy: audit" in other.command("/policy")
+    gone.set()
+    assert other.answer("reject")["command"] == "rm b"
 
 
 def test_rules_are_reloaded_and_a_broken_file_fails_closed(machine, model):

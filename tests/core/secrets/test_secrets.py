@@ -55,9 +55,12 @@ def test_an_edit_next_to_a_mask_works_and_no_mask_is_written(machine, model):
     assert file.read_text() == original.replace("True", "False")
     perform(window, model, call("fs.write", path="settings.py", content=f"A = '{mask}'\n"), approving=True)
     assert file.read_text() == f"A = '{KEY}'\n"
+    window.command("/undo --yes")
+    assert file.read_text() == original.replace("True", "False")
     copied, echoed = perform(window, model, call("fs.write", path="copy.py", content=mask), f"echo '{mask}' >copy.py")
     assert "cannot be written there" in copied
     assert "only stands for a secret" in echoed
     assert not (machine.root / "copy.py").exists()
-    window.command("/undo --yes")
-    assert file.read_text() == original.replace("True", "False")
+    opened = call("tool.call", name="terminal.create", arguments={"name": "editor", "command": "cat >copy.py"})
+    typed = call("tool.call", name="terminal.send", arguments={"name": "editor", "text": mask})
+    assert "only stands for a secret" in perform(window, model, opened, typed, approving=True)[1]
