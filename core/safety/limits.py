@@ -26,6 +26,20 @@ class Latest:
         self.setup: Setup | None = None
 
 
+class Relatives(dict[str, "Thread | None"]):
+    """A turn's service: the threads of its lineage. The tool set finds them on the loop, and they are kept, because
+    decisions are also made off it, where the store cannot be read."""
+
+    def __init__(self, turn: Turn) -> None:
+        self._computer = turn.computer
+
+    def __missing__(self, name: str) -> Thread | None:
+        self[name] = None
+        with suppress(Failure):
+            self[name] = self._computer.thread(name)
+        return self[name]
+
+
 class SavedBefore:
     """A turn's service: what had been saved for its project before its first call."""
 
@@ -128,9 +142,7 @@ def _lineage(turn: Turn) -> Iterator[tuple[Thread | None, Setup | None]]:
         if not (name := waiting.pop()) or name in seen:
             continue
         seen.add(name)
-        try:
-            thread = turn.computer.thread(name)
-        except Failure:
+        if (thread := turn.service(Relatives)[name]) is None:
             if name in turn.setup.bounds:
                 yield None, None
             continue
