@@ -72,7 +72,7 @@ NOT_A_VALUE = re.compile(
     r"(?i)[$<{%(\[*|>!&].*|.*(?:\$[{(]|\{\w*\}|\[masked:).*|true|false|yes|no|on|off|none|null|nil|undefined|required"
     r"|optional|str(?:ing)?|int|bool(?:ean)?|bytes|any|text|include|same-origin|\d{1,3}|\W+"
 )
-CODE = re.compile(r".*[(\[{;,)]|[A-Za-z_]\w*(?:\.\w+)+|[A-Z][A-Za-z]*")
+CODE = re.compile(r".*[(\[{;,)]:?|[A-Za-z_]\w*(?:\.\w+)+|[A-Z][A-Za-z]*")
 COMMON = {"password1", "password123", "passw0rd", "changeme123", "postgres123", "admin123", "test1234"}
 LOWER = bytes.maketrans(bytes(range(65, 91)), bytes(range(97, 123)))
 

@@ -53,6 +53,7 @@ def test_secrets_are_masked_and_the_rest_is_kept(masker):
         "psql -U postgres; postgres is up; a-long-editor-name",
         'password = request.form["password"]',
         "def login(password: str, token=None):",
+        "def check(self, password: str):",
         "API_KEY=${API_KEY}",
         'token = os.environ.get("TOKEN")',
         "max_tokens: 4096",
