@@ -27,6 +27,10 @@ def _masks(call: Invocation) -> Masks:
     known = call.computer.service(Masks)
     known.learn(call.client.env)
     known.learn_project(call.workspace.root)
+    for name, value in call.computer.config.values.items():
+        # A key pasted where only its variable's name belongs need not look like any known kind.
+        if name.endswith("_key") and not str(value).startswith("env:"):
+            known.learn({"API_KEY": str(value)})
     return known
 
 

@@ -60,13 +60,14 @@ def test_detail_shows_a_timeline_and_browses_its_steps(machine, model):
 
 def test_the_debug_report_has_the_facts_and_no_secret(machine, model):
     machine.env["DEPLOY_TOKEN"] = "tok-93hf84hf93hf"
-    machine.configure({"theme": "mono", "model.compaction": "https://me:hunter2pass@host/x"})
+    pasted = "BSAq8Zr3kP0x9LmW2vYt7uN4eHs1dQf"
+    machine.configure({"theme": "mono", "model.compaction": "https://me:hunter2pass@host/x", "web.search_key": pasted})
     model.script(f"Use {KEY} or tok-93hf84hf93hf.")
     machine.execute("what is the key?")
     machine.write(machine.state / "core.log", f"failed with {KEY}\n")
     report = machine.sh("cat " + re.search(r"Wrote (.*)", machine.execute("/debug").stdout)[1])
     assert all(fact in report for fact in ("laintas ", "Python 3", '"mono"', "what is the key?", "failed with"))
-    assert not any(secret in report for secret in (KEY, "93hf84hf93hf", "hunter2pass"))
+    assert not any(secret in report for secret in (KEY, "93hf84hf93hf", "hunter2pass", pasted))
 
 
 def test_settings_move_between_machines_without_secrets(machine):
