@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from laintas.core import seams
 from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Turn
+from laintas.core.secrets.cutting import after_cut
 from laintas.core.server.computer import Computer
 from laintas.core.server.window import Window
 from laintas.core.terminal import named, reading
@@ -58,7 +59,9 @@ def _changes(turn: Turn) -> Iterator[str]:
         if covered or terminal.private or told.get(terminal.id) == (terminal.outputs, terminal.exit):
             continue
         told[terminal.id] = terminal.outputs, terminal.exit
-        latest = reading.latest(terminal, LATEST_LINES)[-LATEST_CHARACTERS:]
+        latest = reading.latest(terminal, LATEST_LINES)
+        if len(latest) > LATEST_CHARACTERS:
+            latest = after_cut(latest[-LATEST_CHARACTERS:])
         yield f"Terminal {terminal.name} ({named.describe(terminal)}) now ends with:\n{latest}"
 
 
