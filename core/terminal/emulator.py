@@ -8,7 +8,7 @@ lines before that go to the scrollback as they came.
 import re
 from collections.abc import Callable
 
-from laintas.core.terminal import osc, pens, reflow, sequences
+from laintas.core.terminal import osc, pens, reflow, sequences, unbroken
 from laintas.core.terminal.history import History
 from laintas.core.terminal.screen import Screen
 
@@ -113,7 +113,8 @@ class Emulator:
     def _draw_waiting(self) -> None:
         output = bytes(self._waiting)
         self._waiting.clear()
-        sequences.run(self.live, output, 0, len(output))
+        if not unbroken.draw(self.live, output):
+            sequences.run(self.live, output, 0, len(output))
 
     def _skip(self) -> None:
         """Move to the scrollback the waiting lines that would only pass over the screen."""

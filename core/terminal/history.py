@@ -10,7 +10,8 @@ from laintas.core.terminal.line import Line
 
 BYTES_PER_LINE = 320
 """On average. Longer lines make the scrollback shorter, not larger."""
-LONGEST_LINE = 2**18
+LONGEST_LINE, LARGEST_LINE = 2**18, 2**22
+"""In cells, and in characters with their pens. A line is broken there."""
 BLOCK_LINES = 256
 
 
@@ -63,7 +64,7 @@ class History:
         self.push_packed(row.packed(), len(row.pens), row.wrapped)
 
     def push_packed(self, text: str, cells: int, wrapped: bool) -> None:
-        if wrapped and self._open_size < LONGEST_LINE:
+        if wrapped and self.open_cells < LONGEST_LINE and self._open_size < LARGEST_LINE:
             self.open.append(text)
             self.open_cells += cells
             self._open_size += len(text)

@@ -89,6 +89,20 @@ def test_the_fast_path_leaves_what_the_plain_path_does_however_the_bytes_are_spl
     assert everything(fast) == everything(plain)
 
 
+@pytest.mark.parametrize("seed", range(30))
+def test_an_endless_coloured_line_is_the_same_on_both_paths(seed):
+    chance = random.Random(seed)
+    size = chance.randint(2, 40), chance.randint(1, 8)
+    fast, plain = Emulator(size, print), Plain(size, print)
+    for _ in range(6):
+        words = ["a", "word ", "x" * 90, "\x1b[31m", "\x1b[1;44m", "\x1b[39m", "\x1b[m"]
+        for text in (chance.choice(["", *SIMPLE, *ODD]), "".join(chance.choices(words, k=chance.randint(1, 200)))):
+            for emulator in (fast, plain):
+                emulator.feed(text.encode(errors="surrogateescape"))
+                emulator.text()
+    assert everything(fast) == everything(plain)
+
+
 @needs("tmux")
 def test_random_sequences_leave_the_screen_that_tmux_leaves(machine):
     # Each starts inside the screen: at the right edge tmux and xterm differ from one another.
