@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeVar
 
 from pydantic import Field
@@ -44,17 +45,16 @@ class Search(Tool):
         return Intent("Find tools", self.query)
 
     async def run(self, step: Step) -> Outcome:
-        query, hidden = (
-            self.query.strip(),
-            [one for one in registry.available(step.workspace).values() if not one.everyday],
-        )
-        tools = [spec for spec in _rank(hidden, query) if usable(step.turn, spec)]
+        query = self.query.strip()
+        hidden = [one for one in registry.available(step.workspace).values() if not one.everyday]
+        ranked = iter(_rank(hidden, query))
+        tools = list(islice((spec for spec in ranked if usable(step.turn, spec)), MOST_FOUND))
         skills = _rank(skills_for(step.turn), query)[:MOST_SKILLS]
         lines = [
             f"{one.name}: {one.description[:LONGEST_DESCRIPTION]}\n  {json.dumps(one.schema.parameters)}"
-            for one in tools[:MOST_FOUND]
+            for one in tools
         ]
-        if rest := [one.name for one in tools[MOST_FOUND:] if one.name.startswith(query.rstrip("*"))]:
+        if rest := [one.name for one in ranked if one.name.startswith(query.rstrip("*")) and usable(step.turn, one)]:
             lines.append(f"Also: {', '.join(rest[:MOST_NAMED])}")
         if skills:
             lines += ["Skills, for skill.load(name):", *(f"{one.name}: {one.description}" for one in skills)]
@@ -63,7 +63,7 @@ class Search(Tool):
             lines.append(f"Search for one of these groups: {', '.join(sorted(groups))}")
         if not step.thread.profile.get("isolated"):
             lines += step.workspace.service(Servers).obstacles()
-        count = len(tools[:MOST_FOUND]) + len(skills)
+        count = len(tools) + len(skills)
         return Outcome("\n".join(lines), summary=f"{count} found" if count else "")
 
 

@@ -4,9 +4,11 @@ import ast
 import json
 import sys
 
+import pytest
+
 from laintas.app.cli.output import plain
 from laintas.core.extensions.registries import CATALOGUE
-from laintas.core.protocol.errors import Exit
+from laintas.core.protocol.errors import Exit, Failure
 from tests.support.customising import refusal
 from tests.support.model import call, say
 from tests.support.waiting import until
@@ -59,6 +61,11 @@ def test_a_blind_round_applies_only_the_winner_and_is_rated(machine, model):
 
     window.command("/undo --yes")
     assert cart.read_text() == "draft\n"
+    stopped = window.begin("command.run", line="/blindpick fix the cart", thread=window.thread)
+    window.card(), window.card()
+    window.command("/abort main")
+    with pytest.raises(Failure, match="No contest"):
+        stopped()
     failed = machine.execute("/blindpick --challenger missing fix it", "--auto-approve=writes")
     assert "No contest: missing" in failed.stderr
     assert worktrees(machine) == 0

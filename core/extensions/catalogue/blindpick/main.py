@@ -51,7 +51,7 @@ class BlindPick:
             self.keep("challenger", rest[0])
             return f"The challenger is {rest[0]}."
         if not self.busy.acquire(blocking=False):
-            raise Failure("A round is under way here. Wait for it, or stop its agents.", Exit.CONFLICT)
+            raise Failure("A round is under way here. Wait for it, or stop it: /abort main", Exit.CONFLICT)
         try:
             if action == "pick" and len(rest) == 1:
                 return self.pick(rest[0].lower())
@@ -82,7 +82,7 @@ class BlindPick:
         worktrees: list[Worktree] = []
         try:
             worktrees.extend(Worktree.create() for _ in models)
-            call.show(views.text("A and B are at work, each in a worktree of its own.", "muted"))
+            call.show(views.text("A and B are at work, each in a worktree. /abort main stops them.", "muted"))
             sides = zip("AB", models, worktrees, strict=True)
             jobs = [Job(task, label, "" if model == current else model, tree) for label, model, tree in sides]
             results = self.ctx.agents.run(*jobs)
