@@ -38,8 +38,6 @@ class Test(Tool):
         from laintas.core.evolve import trial
         from laintas.core.evolve.lineage import Lineage
 
-        if step.answer:
-            raise Failure("An approved run is not confined, so the tests were not run.", Exit.REFUSED)
         name, files = await asyncio.to_thread(self._checked)
         lineage = Lineage(step.workspace, name)
         passed, output = await trial.run(step, files)

@@ -26,7 +26,7 @@ def trial(words, test=TEST):
 def test_an_idea_is_tested_approved_loaded_and_rolled_back(machine, model):
     window, install = machine.window(), use("evolve.install", name="greeter")
     outside = machine.home / "outside"
-    careless = f"{TEST}\nimport os\nos.system('touch {outside}')\n"
+    careless = f"{TEST}\nimport os\nos.system('touch {outside} {machine.root}/inside')\n"
     model.script(trial("Bye"), install, trial("Hello", "x = 1"), trial("Hello one", careless), install, "Done.")
     window.command("/evolve a command that greets")
     card = window.card()
@@ -37,7 +37,7 @@ def test_an_idea_is_tested_approved_loaded_and_rolled_back(machine, model):
     assert window.turn_end()["status"] == "done"
     failed, early, untested, passed, _ = model.results
     assert "AssertionError" in failed and "no draft" in early and "No test ran" in untested and "Passed" in passed
-    assert not outside.exists()
+    assert not outside.exists() and not (machine.root / "inside").exists()
     assert window.command("/greet") == "Hello one"
 
     # No flag approves code, so without a person the draft waits.
