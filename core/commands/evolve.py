@@ -50,7 +50,7 @@ async def evolve(call: Invocation) -> View | None:
         return reviewing.states(["Extension", "Versions", "State", ""], rows)
     chosen = next((one for one in found if (one.has_draft if action == "approve" else one.versions)), None)
     if chosen is None:
-        raise Failure(f"There is nothing to {action}. /evolve status shows what there is.", Exit.NOT_FOUND)
+        raise Failure(f"/evolve {action} has nothing to act on. /evolve status shows what there is.", Exit.NOT_FOUND)
     if action == "approve":
         draft_of = chosen.draft()
         await reviewing.confirm(call, f"Load {chosen.name}? It will run with your rights.", draft_of.code())

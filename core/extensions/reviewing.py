@@ -79,7 +79,8 @@ async def activated(workspace: Workspace, key: str, news: str) -> views.Text:
     if state != "active":
         loader.hush()
         raise Failure(f"{part.label} {news}, but did not load. {why}")
-    return views.text(f"{part.label} {news}. {', '.join(offered(loader, part))}".strip(), "good")
+    brought = ", ".join(offered(loader, part))
+    return views.text(f"{part.label} {news}.{brought and f' It brings {brought}'}", "good")
 
 
 def offered(loader: Loader, part: Part) -> Sequence[str]:

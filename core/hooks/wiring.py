@@ -1,6 +1,7 @@
 """Where each event comes from."""
 
 import asyncio
+import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,8 +20,10 @@ from laintas.core.server.computer import Computer
 from laintas.core.server.window import Window
 from laintas.core.server.workspace import Workspace
 from laintas.core.trust import subjects
+from laintas.core.trust.record import Trust
 
 LONGEST_OUTPUT = 60_000
+CHANGED = "The project's hooks.json has changed, and its hooks are off until you review it: /hooks trust"
 
 
 def _facts(step: Step) -> dict[str, Any]:
@@ -99,6 +102,18 @@ async def begin_with_turn(turn: Turn) -> None:
 
 
 seams.turn_started.add(begin_with_turn, order=15)
+
+
+@seams.turn_started.add
+async def warn_of_change(turn: Turn) -> None:
+    """A pull can change the project's hooks, and the user must not go on relying on them."""
+    thread = turn.thread
+    if thread.profile.get("isolated") or not os.path.lexists(thread.workspace.root / ".laintas" / declared.FILE):
+        return
+    subject = await asyncio.to_thread(declared.project_file, thread.workspace)
+    told = any(event["type"] == "notice" and event["text"] == CHANGED for event in thread.events)
+    if turn.computer.service(Trust).state(subject) == "changed" and not told:
+        thread.notice(CHANGED, "warn")
 
 
 @seams.keeps_core_alive.add

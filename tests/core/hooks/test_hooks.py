@@ -106,6 +106,9 @@ def test_python_and_project_hooks_wait_for_trust(machine, model):
     assert "/hooks reload" in after
     window.command("/hooks reload")
     results_of(window, model, touch("again"))
+    declare(machine, {"type": "post_tool", "argv": ["touch", "by-stranger"]}, folder=machine.root / ".laintas")
+    results_of(window, model, touch("again"))
+    assert "hooks.json has changed" in notices(window)
     window.command("/hooks revoke")
     results_of(window, model, touch("secret3"))
     made = {path.name for path in machine.root.iterdir()}
