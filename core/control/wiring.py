@@ -1,13 +1,16 @@
-"""Saying where a card comes from, when it is not from the thread in sight."""
+"""Saying where a card comes from, and that a turn's workspace has gone."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from laintas.core import seams
 from laintas.core.control import showing
 from laintas.core.gate import stages
+from laintas.core.protocol.errors import Exit, Failure
 
 if TYPE_CHECKING:
+    from laintas.core.agent.turn import Turn
     from laintas.core.gate.step import Step
     from laintas.core.protocol.events import Card
 
@@ -18,3 +21,11 @@ async def name_thread(step: Step, card: Card) -> None:
     if setup.window is None and setup.attended:
         where = f"in {thread.workspace.root.name}, thread {thread.id}: {thread.title}"
         card.setdefault("notes", []).extend(filter(None, (showing.source(setup.origin), where)))
+
+
+async def require_folder(turn: Turn) -> None:
+    if not (root := turn.thread.workspace.root).is_dir():
+        raise Failure(f"The workspace's folder, {root}, is gone. Put it back, then /continue.", Exit.NOT_FOUND)
+
+
+seams.turn_started.add(require_folder, order=5)

@@ -13,6 +13,7 @@ from laintas.core.control import starting, threads, workspaces
 from laintas.core.control.deleting import confirm
 from laintas.core.methods.thread import Count
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.safety.modes import Modes
 from laintas.core.server.client import Client
 from laintas.core.server.computer import new_id
 from laintas.core.server.rpc import method
@@ -160,6 +161,8 @@ def _describe(
         starting.check_text(prompt, "prompt")
         automation.prompt = prompt
     automation.options = starting.chosen_options(client, options) | automation.options | options
+    if "mode" in options:  # A mistyped one would otherwise show only when it first fires.
+        client.computer.workspace(Path(automation.workspace)).service(Modes).named(options["mode"])
 
 
 def _schedule(automation: Automation, cron: str | None, at: str | None, timezone: str) -> None:

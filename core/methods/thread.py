@@ -8,6 +8,7 @@ from msgspec import Meta
 from laintas.core.agent import attachments
 from laintas.core.agent.opening import open_thread
 from laintas.core.agent.turn import Setup
+from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Event
 from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
@@ -47,6 +48,11 @@ async def send(
     `data` is attached, and is never read as instructions. Unless `attended`, nobody is asked anything.
     """
     target = client.computer.thread(thread)
+    if target.turn and target.turn.setup.attended and not attended:
+        why = (
+            f"Thread {thread} is in the middle of a turn that may wait for you. Add to it with `laintas threads send`."
+        )
+        raise Failure(why, Exit.CONFLICT)
     start = Path(cwd) if cwd else target.root
     attached = await attachments.mentioned(text, start, target)
     if data:

@@ -58,14 +58,20 @@ def test_a_deleted_workspace(machine, model):
     client.call("automations.create", name="a", prompt="hi", cron="@yearly", workspace="gone")
     thread = client.call("threads.new", text="hold", workspace="gone")["thread_id"]
     until(lambda: model.requests)
+    window = machine.window(gone)
+    assert says(machine.laintas("-e", "hi", "--resume", thread, str(gone)), 5, "in the middle of a turn")
     assert says(shell(machine, f"cd {gone}; rmdir {gone}; laintas -e hi"), 4, "current folder has been deleted")
     assert says(machine.laintas("-e", "hi", str(gone)), 4, f"Cannot open the folder {gone}")
     for words in (["threads", "send", thread, "hi"], ["automations", "trigger", "a"]):
         assert says(machine.laintas(*words), 4, f"{gone}, is gone")
     obliging.release.set()
     assert [one["text"] for one in settled(client, thread, "done")["messages"]] == ["hold", "holding"]
+    window.turn("typed meanwhile")
+    assert f"{gone}, is gone" in settled(client, window.thread, "failed")["reason"]
     assert not gone.exists()
     gone.mkdir()
+    window.command("/continue")
+    assert settled(client, window.thread, "done")["messages"][-1]["text"] == "echo: typed meanwhile"
     assert user(machine, "threads", "send", thread, "back", "--wait")["text"] == "echo: back"
 
 

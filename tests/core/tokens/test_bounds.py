@@ -44,7 +44,9 @@ def test_what_was_saved_for_one_project_is_not_lent_to_another(machine, obliging
 
 
 def test_an_automation_is_held_to_its_author_after_a_restart(machine, obliging):
-    user(machine, "automations", "create", "--name", "notes", "--prompt", "hi", "--cron", "@yearly", "--mode", "edit")
+    creating = "automations", "create", "--name", "notes", "--prompt", "hi", "--cron", "@yearly", "--mode"
+    assert "eddit" in machine.laintas(*creating, "eddit").stderr
+    user(machine, *creating, "edit")
     author = Agent(machine)
     author.json("automations", "edit", "notes", "--prompt", "write a.txt")
     machine.stop()
