@@ -17,6 +17,8 @@ SHORTEST_GAP, LONGEST_GAP = 1 / 120, 0.1
 GAP_PER_ROW, GAP_PER_RUN = 0.001, 0.00004
 FRAMES_AFTER_A_KEY = 2
 LONGEST_UPDATE = 0.25
+# Nobody can read so many lines a frame. Drawing then waits for a lull, and leaves the processor to the output.
+TORRENT, LULL = 1000, 0.004
 
 
 class Watcher:
@@ -34,6 +36,8 @@ class Watcher:
         self._past: tuple[object, list[Any]] = (None, [])
         self._stale = False
         self._eager = 0
+        self._lines, self._outputs = terminal.emulator.live.history.total, terminal.outputs
+        self._torrent_until = 0.0
         self._held_since: float | None = None
         self._timer: asyncio.TimerHandle | None = None
         terminal.watchers.add(self.changed)
@@ -45,7 +49,7 @@ class Watcher:
 
     def hurry(self) -> None:
         """The user has done something, and waits to see the effect."""
-        self._eager = FRAMES_AFTER_A_KEY
+        self._eager, self._torrent_until = FRAMES_AFTER_A_KEY, 0
         if self._timer:
             self._timer.cancel()
             self._timer = None
@@ -74,7 +78,10 @@ class Watcher:
 
     def _due(self) -> None:
         self._timer = None
-        if self._stale:
+        outputs, self._outputs = self._outputs, self.terminal.outputs
+        if outputs != self._outputs and time.monotonic() < self._torrent_until:
+            self._wait(LULL)
+        elif self._stale:
             self._send()
 
     def _send(self) -> None:
@@ -91,7 +98,10 @@ class Watcher:
         self._client.notify("terminal.frame", frame)
         cost = sum(GAP_PER_ROW + GAP_PER_RUN * len(runs) for _, runs in frame["rows"])
         self._eager -= 1
-        self._wait(SHORTEST_GAP if self._eager > 0 else min(max(cost, SHORTEST_GAP), LONGEST_GAP))
+        lines, self._lines = self._lines, self.terminal.emulator.live.history.total
+        torrent = self._lines - lines > TORRENT and self._eager <= 0
+        self._torrent_until = time.monotonic() + LONGEST_GAP * torrent
+        self._wait(SHORTEST_GAP if torrent or self._eager > 0 else min(max(cost, SHORTEST_GAP), LONGEST_GAP))
 
     def _view(self) -> list[Any]:
         """Each row with its place."""

@@ -2,11 +2,12 @@
 
 import os
 import random
+import select
 import shutil
 import subprocess
 import time
 from contextlib import contextmanager, suppress
-from statistics import geometric_mean
+from statistics import geometric_mean, median
 
 from tests.bench.figure import Figure
 from tests.bench.outer import Outer
@@ -86,7 +87,7 @@ def bare_pty(file):
     with subprocess.Popen([shutil.which("cat"), file], stdout=slave):
         os.close(slave)
         with suppress(OSError):
-            while os.read(master, 2**16):
+            while select.select([master], [], [])[0] and os.read(master, 2**16):
                 pass
     os.close(master)
     return time.perf_counter() - began
@@ -99,8 +100,8 @@ def figures():
             main = kind in ("plain", "coloured", "CJK")
             content = text(kind, SIZE if main else SIZE // 3)
             file, megabytes = machine.write("text", content), len(content) / 1e6
-            theirs = megabytes / min(run(peer, "cat text") for _ in range(2))
-            ours = megabytes / min(run(window, "cat text") for _ in range(2))
+            theirs = megabytes / median(run(peer, "cat text") for _ in range(3))
+            ours = megabytes / median(run(window, "cat text") for _ in range(3))
             yield Figure(f"cat of {kind} text, against tmux", ours, "MB/s", theirs, at_least=1.5 if main else 0.5)
             if main:
                 ratios.append(ours / theirs)
