@@ -108,8 +108,8 @@ def _lifted(step: Step, kind: str, decision: Decision) -> Decision:
 def _files(step: Step, place: Place) -> list[Decision]:
     intent = step.intent
     if limits.is_isolated(step.turn):
-        for path in (*intent.reads, *intent.searches, *intent.writes, *intent.deletes):
-            if not within(str(path), place.root):
+        for path in map(str, (*intent.reads, *intent.searches, *intent.writes, *intent.deletes)):
+            if not within(path, place.root):
                 raise Refused("sandbox", f"{path} is outside this session's folder.")
     effects: list[Effect] = []
     for path in map(str, (*intent.reads, *intent.aliases)):

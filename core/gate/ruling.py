@@ -45,5 +45,5 @@ def place_of(step: Step, env: dict[str, str] | None = None) -> Place:
     from laintas.policy.place import Place
 
     paths = step.thread.root, step.turn.cwd, os.path.expanduser("~"), step.computer.home
-    root, cwd, home, state = map(os.path.realpath, paths)
+    root, cwd, home, state = (os.path.realpath(str(path)) for path in paths)
     return Place(root, cwd, home, state, env or {})

@@ -37,6 +37,7 @@ class Enclosure:
         self.loopback = Loopback()
         self.running = 0
         self._surveys: dict[str, Survey] = {}
+        self._followed = survey.Followed()
         self._placeholders: set[str] = set()
         self._repositories: set[str] = set()
 
@@ -53,7 +54,8 @@ class Enclosure:
         made = Confinement(temporary=self.temporary, host_network="network" in grants)
         made.paths = dict.fromkeys(filter(os.path.exists, SYSTEM if self.isolated else ["/"]), "read")
         if HAS_NAMESPACES:
-            made.paths |= {"/tmp": "temporary"} | dict.fromkeys(filter(os.path.isdir, ("/run", "/var/tmp")), "empty")
+            made.paths["/tmp"] = "temporary"
+            made.paths |= dict.fromkeys(filter(os.path.isdir, ("/run", "/var/tmp")), "empty")
         if not self.isolated:
             for path in (*NEEDED_IN_RUN, place.home, workspace, *_installed(search_path), place.cwd):
                 made.show(os.path.realpath(path))
@@ -76,7 +78,8 @@ class Enclosure:
             found = [path for listing in listings.values() for path in listing.credentials]
             # git would take a hidden file for a changed one. What it tracks is in its history anyway.
             kept = survey.tracked(folder, [path for path in found if for_git or ".env" not in os.path.basename(path)])
-            for path in set(found) - kept:
+            hidden = set(found) - kept
+            for path in (hidden | (self._followed.places(hidden) if folder == place.root else set())) - kept:
                 made.hide(path)
         for path in survey.sockets() if not made.host_processes else ():
             made.hide(path)
@@ -124,6 +127,7 @@ class Enclosure:
         self.running = 0
         self.tidy()
         self.loopback.close()
+        self._followed.close()
         shutil.rmtree(self.temporary, ignore_errors=True)
 
 

@@ -1,17 +1,24 @@
 """Finding the credentials, repositories and sockets that a sandbox must hide or lock."""
 
+import hashlib
 import os
 import stat
+import sys
+import threading
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
+from laintas.core.files.text import read_whole
 from laintas.core.files.walking import SKIPPED
+from laintas.core.protocol.errors import Failure
 from laintas.policy import credentials
 
 MOST_FOLDERS = 20_000
+MOST_FOLLOWED = 64
 UNVISITED = SKIPPED | {"site-packages", ".cache", "target", ".gradle", ".next"}
 STORES = {name for name in credentials.IN_HOME if "/" not in name}
 
@@ -45,6 +52,41 @@ class Survey:
         return found
 
 
+class Followed:
+    """Hidden files, held open: a command may move one's folder to where no survey looks. Only Linux tells where."""
+
+    def __init__(self) -> None:
+        self._descriptors: dict[int, int] = {}
+        self._lock = threading.Lock()
+
+    def places(self, found: set[str]) -> set[str]:
+        """Where those found earlier are now. These are followed from here on."""
+        if sys.platform != "linux":
+            return set()
+        with self._lock:
+            for inode, descriptor in list(self._descriptors.items()):
+                if not os.fstat(descriptor).st_nlink:
+                    os.close(self._descriptors.pop(inode))
+            for path in sorted(found, key=len):
+                with suppress(OSError):
+                    if (
+                        len(self._descriptors) < MOST_FOLLOWED
+                        and (inode := os.stat(path).st_ino) not in self._descriptors
+                    ):
+                        self._descriptors[inode] = os.open(path, os.O_PATH)
+            places = {os.readlink(f"/proc/self/fd/{descriptor}") for descriptor in self._descriptors.values()}
+        return {path for path in places if _is_secret_name(os.path.basename(path))}
+
+    def close(self) -> None:
+        with self._lock:
+            while self._descriptors:
+                os.close(self._descriptors.popitem()[1])
+
+
+def _is_secret_name(name: str) -> bool:
+    return name in STORES or credentials.is_credential_name(name)
+
+
 def _list(folder: str, changed: int) -> Listing:
     entries = list(os.scandir(folder))
     secret = [
@@ -76,14 +118,24 @@ def is_linked(checkout: str) -> bool:
 
 
 def tracked(checkout: str, paths: list[str]) -> set[str]:
-    """Those that git's index names. It keeps each path whole, ended by a NUL and after two bytes of flags."""
+    """Those whose very content git's index names. A name alone is not enough: a confined command can add one."""
     index = b""
     with suppress(OSError):
         if paths and os.path.isfile(file := f"{git_folders(checkout)[0]}/index"):
             with open(file, "rb") as opened:
                 index = opened.read()
-    names = {path: os.fsencode(os.path.relpath(path, checkout)) for path in paths}
-    return {path for path, name in names.items() if min(len(name), 0xFFF).to_bytes(2) + name + b"\0" in index}
+    return {path for path in paths if _is_in(index, path, os.fsencode(os.path.relpath(path, checkout)))}
+
+
+def _is_in(index: bytes, path: str, name: bytes) -> bool:
+    """An entry ends with the blob's hash, two bytes of flags, the path and a NUL."""
+    ending = min(len(name), 0xFFF).to_bytes(2) + name + b"\0"
+    with suppress(OSError, Failure):
+        if ending in index:
+            content = read_whole(Path(path), exactly=True)
+            blob = b"blob %d\0%s" % (len(content), content)
+            return any(hashlib.new(kind, blob).digest() + ending in index for kind in ("sha1", "sha256"))
+    return False
 
 
 def _line(path: str) -> str:

@@ -44,7 +44,7 @@ class Request(Tool):
             raise Refused("sandbox", "An app's session cannot be let out of its sandbox.")
         notes = (f"The agent says: {self.why[:500]}",) * bool(self.why)
         if self.kind == "outside":
-            intent = await Exec(command=str(self.target)).plan(step)
+            intent = await Exec(command=str(self.target), timeout=None).plan(step)
             asks = Decision("needs_approval", "runs outside the sandbox", always=True)
             return replace(intent, title="Run outside the sandbox", notes=intent.notes + notes, decision=asks)
         target = self._target(step)
@@ -72,7 +72,7 @@ class Request(Tool):
     async def run(self, step: Step) -> Outcome:
         target = step.intent.fingerprint
         if self.kind == "outside":
-            return await Exec(command=str(self.target)).run(step)
+            return await Exec(command=str(self.target), timeout=None).run(step)
         if self.kind == "show_port":
             loopback = step.computer.service(Enclosures).of(step.turn).loopback
             is_private = HAS_NAMESPACES and "network" not in limits.shared_terms(step.turn).saved

@@ -142,7 +142,7 @@ class Scanner(WordReader):
             token.parts = tuple(Scanner(body, self.depth, self.within or (start, self.at)).quoted(""))
 
     def _line(self, *, joined: bool) -> str:
-        pieces = []
+        pieces: list[str] = []
         while True:
             end = self.text.find("\n", self.at)
             piece, self.at = (self.text[self.at :], len(self.text)) if end < 0 else (self.text[self.at : end], end + 1)

@@ -34,11 +34,14 @@ def test_the_built_in_modes(machine, model):
         assert listed == "a\n[exit 0]"
         assert all(f"{mode} mode is read-only" in told for told in refused)
         assert f"The mode is now {mode}." in model.told
+        remember = call("tool.call", name="mem.save", arguments={"text": "Prices are in cents."})
+        assert ("is read-only" in perform(window, model, remember, approving=True)[0]) == (mode == "review")
+    assert "Prices are in cents." in window.command("/memory")
     window.command("/mode step")
     begin(window, model, "ls", "pwd")
     assert window.turn_end()["status"] == "paused"
     assert len(model.steps) == 2
-    assert [path.name for path in machine.root.iterdir()] == ["a"]
+    assert [path.name for path in machine.root.glob("?")] == ["a"]
 
 
 def test_custom_modes(machine, model):

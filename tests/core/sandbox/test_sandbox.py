@@ -89,6 +89,21 @@ def test_a_confined_command_writes_only_the_workspace_and_sees_no_credentials(ma
     assert "sandbox on" in [badge["text"] for badge in window.state["badges"]]
 
 
+def test_a_credential_stays_hidden_when_it_is_moved_or_named_in_the_index(machine, model):
+    for name in ("fixture.pem", "tls.key", "api/.env"):
+        machine.write(name, f"{name}\n")
+    machine.sh("git add fixture.pem; git commit -qm one")
+    machine.write(
+        "move.sh",
+        "git update-index --add --cacheinfo 100644,$(git rev-parse :fixture.pem),tls.key\n"
+        "mkdir node_modules; mv api node_modules",
+    )
+    reading = script(machine, "r.sh", "read", "fixture.pem", "tls.key", "node_modules/api/.env")
+    window = machine.window()
+    window.command("/mode auto")
+    assert perform(window, model, "bash -e move.sh", reading) == ["[exit 0]", "can read fixture.pem\ntried\n[exit 0]"]
+
+
 def test_the_agent_is_told_why_and_each_grant_opens_one_thing(machine, model):
     home, path = machine.home, str(machine.home / "db.sock")
     machine.write(".env", "GREETING=hi\n")
