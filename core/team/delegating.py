@@ -80,8 +80,6 @@ async def begin(turn: Turn) -> None:
             member.task = readable(" ".join(task[:400].split())[:200])
         member.asker, member.state = errand.asker if errand else "you", "working"
         roster.save(member)
-        if errand and errand.report_to not in (None, thread) and workplaces.has_company(thread):
-            thread.profile.setdefault("worktree", "wanted")
     turn.computer.service(Offers).withdraw(thread.id)
     if "worktree" in thread.profile:
         await workplaces.prepare(turn)
@@ -114,9 +112,7 @@ def _brief(turn: Turn) -> str:
         f"Your role: {profile['role']}. {role.brief if role else ''}".strip() if "role" in profile else "",
         profile.get("prompt", ""),
         "" if workplaces.may_write(turn) else "You can read but not change anything.",
-        "You work in a git worktree of your own. Stay inside it, and do not commit: your changes go back as a diff."
-        if workplaces.own(thread)
-        else "",
+        workplaces.BRIEF if workplaces.own(thread) else "",
         "Your last message is your report, to someone who has not seen the rest.",
     ]
     return "\n".join(filter(None, lines))

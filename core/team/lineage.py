@@ -13,6 +13,8 @@ from laintas.core.usage import ledger
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
 
+INHERITED = ("model", "backend", "mode", "root", "read_only")
+
 
 class Budget:
     """Shared by all the turns of other agents that one request leads to."""
@@ -78,7 +80,7 @@ def handed_on(turn: Turn) -> Errand:
 def inherited(parent: Thread) -> dict[str, Any]:
     """The profile that a child starts from. `parent` is what holds it to its parent's limits."""
     parent.save()
-    kept = {key: parent.profile[key] for key in ("model", "mode", "root", "read_only") if key in parent.profile}
+    kept = {key: parent.profile[key] for key in INHERITED if key in parent.profile}
     return kept | {"parent": parent.id}
 
 

@@ -14,7 +14,9 @@ from laintas.core.team.roster import Roster
 
 if TYPE_CHECKING:
     from laintas.core.agent.turn import Turn
+    from laintas.core.gate.step import Step
     from laintas.core.gate.tool import ToolSpec
+    from laintas.core.protocol.events import Call
     from laintas.core.protocol.window import Badge
     from laintas.core.server.computer import Computer
     from laintas.core.server.window import Window
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 @seams.warming.add
 def load() -> None:
     importlib.import_module("laintas.core.team.delegating")
+    importlib.import_module("laintas.core.team.crowding")
 
 
 async def begin(turn: Turn) -> None:
@@ -60,6 +63,27 @@ def _after(turn: Turn) -> None:
 seams.turn_started.add(begin, order=0)
 seams.before_request.add(keep_to_budget, order=10)
 seams.turn_ended.add(finish, order=95)
+
+
+@stages.arriving.add
+async def make_room(turn: Turn, calls: list[Call]) -> None:
+    from laintas.core.team import crowding
+
+    await crowding.make_room(turn, calls)
+
+
+@stages.hooks.add
+async def refuse_old_paths(step: Step) -> None:
+    from laintas.core.team import crowding
+
+    crowding.refuse_old_paths(step)
+
+
+@seams.after_step.add
+async def tell_of_move(turn: Turn) -> None:
+    from laintas.core.team import crowding
+
+    crowding.tell_of_move(turn)
 
 
 @stages.tool_set.add

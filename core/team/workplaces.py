@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from laintas.core.agent.turn import Turn
 
 MADE_AT_ONCE = 4
+BRIEF = "You work in a git worktree of your own. Stay inside it, and do not commit: your changes go back as a diff."
 
 
 class Copying(asyncio.Semaphore):
@@ -46,12 +47,6 @@ def may_write(turn: Turn) -> bool:
     return not any(layer.read_only for layer in limits.layers(turn))
 
 
-def has_company(thread: Thread) -> bool:
-    """Whether another agent that can write is at work in its directory."""
-    others = (one for one in thread.computer.turns if one.thread is not thread and one.thread.root == thread.root)
-    return any(one.thread.profile.get("worktree") != "wanted" and may_write(one) for one in others)
-
-
 def _source(thread: Thread) -> Path:
     try:
         root = thread.computer.thread(thread.profile.get("works_from", thread.id)).root
@@ -69,7 +64,7 @@ async def make(thread: Thread) -> None:
         source = _source(thread)
         if thread.turn and not may_write(thread.turn):
             _do_without(thread)
-            if source != thread.workspace.root and "parent" in thread.profile:
+            if source != thread.workspace.root and "worktree" in thread.profile:
                 thread.profile["root"] = str(source)
         else:
             try:

@@ -143,6 +143,7 @@ class Worktree:
                 shutil.copy(f"{source}/{name}", f"{self.top}/{name}", follow_symlinks=False)
         self._stored("update-index", "--add", "--remove", "-z", "--stdin", feed=git.joined(names))
         self._start_from(git.line(self._stored("write-tree")))
+        self._untouched.touch()
         self.return_to(source)
 
     def return_to(self, source: Path) -> None:
@@ -167,11 +168,17 @@ class Worktree:
         (self.folder / "base.new").replace(self.folder / "base")
 
     @property
+    def _untouched(self) -> Path:
+        """There for as long as the store's index is that of the base."""
+        return self.folder / "untouched"
+
+    @property
     def _base(self) -> str:
         """The tree that the work is measured from."""
         return (self.folder / "base").read_text()
 
     def _snapshot(self, top: Path, more: Iterable[str] = ()) -> str:
+        self._untouched.unlink(missing_ok=True)
         tagged = git.split(self._stored("ls-files", "-ztco", "--exclude-standard", top=top))
         known = [one[2:] for one in tagged if not one.startswith("?")]
         names = list(git.existing(top, [*(one[2:] for one in tagged), *more]))
@@ -190,6 +197,9 @@ class Worktree:
             raise Failure(f"The worktree {self.top} has been removed.", Exit.NOT_FOUND)
         included = self.folder / "included"
         with INDEXING[self.folder]:
+            pristine = self._untouched.exists() and not included.exists()
+            if pristine and not self._stored("ls-files", "-zmo", "--exclude-standard"):
+                return Work(self._base, [], "")
             tree = self._snapshot(self.top, git.split(included.read_bytes()) if included.exists() else ())
         if tree == (base := self._base):
             return Work(tree, [], "")

@@ -82,8 +82,8 @@ def streaming(machine):
         each = (max(peak for _, peak in rounds) - memory) / AGENTS / 1e6
         yield Figure("memory for each, at the peak", each, "MB", at_most=3)
         for who, what in (("explorer: ", "explorers"), ("", "writers, with worktrees")):
-            took, _ = timed([f"/spawn {who}go"] * AGENTS)
-            yield Figure(f"{AGENTS} new {what}", took, "s", timed([f"/spawn {who}go"])[0], at_most=1.5)
+            took = median(timed([f"/spawn {who}go"] * AGENTS)[0] for _ in range(3))
+            yield Figure(f"{AGENTS} new {what}, median", took, "s", timed([f"/spawn {who}go"])[0], at_most=1.5)
 
         window.send("/agent a0\r")
         window.wait("Sixteen")

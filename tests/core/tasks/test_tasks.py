@@ -2,6 +2,7 @@ import pytest
 
 from laintas.app.cli.output import plain
 from laintas.core.protocol.errors import Failure
+from tests.core.compaction.test_compaction import OVERFLOW, is_summary
 from tests.support.model import call, together
 from tests.support.waiting import until
 
@@ -65,3 +66,14 @@ def test_an_agent_keeps_the_list_unasked_and_is_told_what_is_open(machine, model
     until(lambda: not window.state["panels"])
     window.turn()
     assert "No task is open." in model.told
+
+
+def test_open_tasks_are_told_again_after_a_compaction_in_the_middle_of_a_turn(machine, model):
+    machine.write("big.txt", "a line of the file\n" * 100)
+    window = machine.window()
+    window.command("/task add Keep the cart --note exactly")
+    steps = ["Hello.", call("task.update", id=1, status="doing"), call("fs.read", path="big.txt"), OVERFLOW, "Done."]
+    model.respond = lambda request: "THE GIST" if is_summary(request) else steps.pop(0)
+    window.turn()
+    assert window.turn()["status"] == "done"
+    assert "THE GIST" in model.told and "#1 [doing] Keep the cart (main)\n  note: exactly" in model.told

@@ -2,8 +2,8 @@
 
 import threading
 
-from tests.support.cast import cast, results
-from tests.support.model import call, say
+from tests.support.cast import cast, results, told
+from tests.support.model import call, say, together
 from tests.support.needs import needs
 from tests.support.shop import open_shop
 from tests.support.waiting import until
@@ -44,7 +44,9 @@ def test_undoing_one_agents_applied_work_leaves_the_others(machine, model):
 def test_a_hired_agent_writes_in_place_unless_another_is_writing_there(machine, model):
     open_shop(machine)
     file, hold = machine.write("n.txt", LINES), threading.Event()
-    cast(model, {"shout one": shout("one", hold=hold), "shout two": shout("two"), "shout three": shout("three")})
+    by_old_path = call("fs.write", path=f"{machine.root}/old.txt", content="")
+    two = [together(by_old_path, shout("two")[0]), "Done."]
+    heard = cast(model, {"shout one": shout("one", hold=hold), "shout two": two, "shout three": shout("three")})
     window = machine.window()
     for line in ("/hire ann", "/hire bob", "/tell ann shout one"):
         window.command(line)
@@ -54,6 +56,7 @@ def test_a_hired_agent_writes_in_place_unless_another_is_writing_there(machine, 
     window.answer()
     card = window.card()
     assert (card["title"], card["reason"], worktrees(machine)) == ("Apply the work of bob", "changes n.txt", 1)
+    assert "you now work in" in results(heard["shout two"])[0] and "Your workspace is now" in told(heard["shout two"])
     hold.set()
     window.answer(card=card)
     until(lambda: len(window.events("shown")) == 2 and "Applied" in str(window.events("notice")))
@@ -101,3 +104,17 @@ def test_a_helper_in_a_read_only_mode_gets_no_worktree_and_helpers_leave_no_tabs
     place, refusal = results(heard["look"])
     assert place.startswith(f"{machine.root}\n") and "read-only" in refusal
     until(lambda: [tab["name"] for tab in window.state["tabs"]] == ["term0"])
+
+
+def test_the_set_up_command_of_an_agents_child_passes_the_gate(machine, model):
+    open_shop(machine)
+    machine.write(".laintas/worktree-setup.sh", "echo ready >ready.txt")
+    delegate = [call("agent.spawn", task="look"), call("agent.wait"), "Done."]
+    heard = cast(model, {"go on then": delegate, "look": [call("fs.read", path="ready.txt"), "Looked."]})
+    window = machine.window()
+    window.command("/trust allow --yes")
+    window.submit("go on then", route="agent")
+    card = window.answer()
+    assert (card["asker"], card["command"]) == ("helper-1", "echo ready >ready.txt")
+    assert window.turn_end()["status"] == "done"
+    assert results(heard["look"])[0].strip().endswith("ready") and worktrees(machine) == 0

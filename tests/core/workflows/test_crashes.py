@@ -11,6 +11,7 @@ from tests.core.workflows.test_running import UNASKED, define, statuses, workflo
 from tests.support.cast import cast
 from tests.support.machine import LAINTAS
 from tests.support.model import call, say
+from tests.support.shop import open_shop
 from tests.support.waiting import until
 
 # Each command notes that it began, and stalls until the test has made the file that lets it through.
@@ -106,3 +107,26 @@ def test_the_next_window_picks_a_crashed_run_up_and_asks_about_the_command(machi
     window.answer()
     assert "w #1: success" in str(until(lambda: window.events("shown")))
     assert log(machine) == ["first", "next"]
+
+
+def test_parallel_writers_that_were_killed_keep_their_worktrees_and_are_merged(machine, model):
+    open_shop(machine)
+    define(machine, "steps:\n  a: {task: write a}\n  b: {task: write b}\n  both: {needs: [a, b], run: cat a b}")
+    hold = threading.Event()
+    parts = {f"write {name}": [call("fs.write", path=name, content=name), say("…", hold=hold)] for name in "ab"}
+    cast(model, parts | {"You were interrupted": ["Written."]})
+    crash(machine, lambda: len(model.requests) == 4, "start", "w")
+    hold.set()
+    assert not (machine.root / "a").exists()
+    code, run = workflow(machine, "resume")
+    assert (code, run["steps"]["both"]["outputs"]["output"], len(model.requests)) == (0, "ab", 6)
+    assert len(machine.sh("git worktree list").splitlines()) == 1
+
+
+def test_an_agents_command_that_was_cut_off_asks_first(machine, model):
+    define(machine, "steps: [{id: think, task: ponder}]")
+    cast(model, {"ponder": [call("shell.exec", command=STALL.format("think"))], "You were interrupted": ["Done."]})
+    crash(machine, lambda: log(machine), "start", "w")
+    asks_first(machine, "think")
+    assert len(model.requests) == 1
+    assert workflow(machine, "approve")[0] == 0

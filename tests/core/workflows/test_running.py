@@ -1,5 +1,6 @@
 import json
 import threading
+from pathlib import Path
 
 from tests.support.cast import cast, results, told
 from tests.support.model import call, say
@@ -207,3 +208,14 @@ def test_the_shipped_workflows_run(machine, model):
     assert workflow(machine, "start", "code-review")[1]["outputs"] == {"review": "Ready."}
     assert workflow(machine, "start", "feature-dev", "discounts", "test=true")[0] == 6
     assert workflow(machine, "approve")[0] == 0
+
+
+def test_the_manuals_example_runs(machine, model):
+    open_shop(machine)
+    define(machine, (Path(__file__).parents[3] / "docs/workflows.md").read_text().split("```yaml")[1].split("```")[0])
+    fix = call("fs.edit", path="cart.py", old='item["price"]', new='item["price"] * item["quantity"]')
+    cast(model, {"Summarise the": ["It's `new`; $(touch x)"], "Fix this": [fix, "Fixed."]})
+    code, run = workflow(machine, "start", "w", "v1")
+    assert (code, run["steps"]["green"]["outputs"]) == (6, {"iterations": "2"})
+    assert workflow(machine, "approve")[0] == 0
+    assert machine.sh("git tag -n").split(None, 1) == ["v1", "It's `new`; $(touch x)\n"]
