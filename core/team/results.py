@@ -122,6 +122,7 @@ async def catch_up(thread: Thread) -> str:
 async def collect(turn: Turn) -> Work | None:
     """At the end of a turn: what waits in its worktree. One that holds nothing is removed."""
     thread, roster = turn.thread, turn.thread.workspace.service(Roster)
+    await workplaces.ready(thread)
     async with thread.service(Desk).lock:
         if workplaces.own(thread) is None:
             return None

@@ -67,9 +67,10 @@ seams.turn_ended.add(finish, order=95)
 
 @stages.arriving.add
 async def make_room(turn: Turn, calls: list[Call]) -> None:
-    from laintas.core.team import crowding
+    from laintas.core.team import crowding, workplaces
 
     await crowding.make_room(turn, calls)
+    await workplaces.ready(turn.thread)
 
 
 @stages.hooks.add

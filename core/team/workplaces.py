@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import threading
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -36,6 +37,7 @@ class Desk:
 
     def __init__(self, _thread: object) -> None:
         self.lock = asyncio.Lock()
+        self.finishing: asyncio.Task[None] | None = None
 
 
 def own(thread: Thread) -> Worktree | None:
@@ -69,7 +71,7 @@ async def make(thread: Thread) -> None:
         else:
             try:
                 async with thread.computer.service(Copying):
-                    worktree = await asyncio.to_thread(Worktree.create, source)
+                    worktree = await asyncio.to_thread(Worktree.create, source, recorded=False)
                 thread.profile |= {"root": str(worktree.root), "worktree": "made"}
             except NoRepository:
                 del thread.profile["worktree"]
@@ -87,6 +89,7 @@ def _do_without(thread: Thread) -> None:
 
 
 async def prepare(turn: Turn) -> None:
+    """The last part goes on while the model thinks, and `ready` waits for it."""
     thread = turn.thread
     turn.doing("preparing its worktree")
     await make(thread)
@@ -94,12 +97,27 @@ async def prepare(turn: Turn) -> None:
         return
     try:
         if command := preparing.setup_command(thread.workspace):
+            await asyncio.to_thread(worktree.record_start)
             await turn.unless(turn.stopped, _set_up(turn, worktree, command))
     except Failure as failure:
         thread.notice(f"{failure} The worktree uses the workspace's installed packages instead.", "warn")
-    await asyncio.to_thread(dependencies.lend, worktree)
-    thread.profile["worktree"] = "ready"
-    thread.save()
+    thread.service(Desk).finishing = asyncio.create_task(_finish(thread, worktree))
+
+
+async def _finish(thread: Thread, worktree: Worktree) -> None:
+    async with thread.service(Desk).lock, thread.computer.service(Copying):
+        await asyncio.to_thread(worktree.record_start)
+        await asyncio.to_thread(dependencies.lend, worktree)
+        thread.profile["worktree"] = "ready"
+        thread.save()
+
+
+async def ready(thread: Thread) -> None:
+    desk = thread.service(Desk)
+    if task := desk.finishing:
+        await asyncio.wait([task])
+        desk.finishing = None
+        task.result()
 
 
 async def _set_up(turn: Turn, worktree: Worktree, command: str) -> None:
@@ -155,4 +173,6 @@ async def release(thread: Thread) -> None:
     for other in [one for one in roster.members.values() if one.changed or roster.turn(one)]:
         if (child := own(roster.thread(other))) and child.source == worktree.top:
             child.return_to(worktree.source)
-    await asyncio.to_thread(worktree.remove)
+    await asyncio.to_thread(worktree.unregister)
+    # No daemon, so a core that stops finishes this first.
+    threading.Thread(target=worktree.delete, daemon=False).start()

@@ -97,13 +97,16 @@ class Worktree:
         return self.top / self.inside
 
     @classmethod
-    def create(cls, root: Path) -> Worktree:
+    def create(cls, root: Path, *, recorded: bool = True) -> Worktree:
+        """Unless `recorded`, it returns once the files are there, and the caller owes it `record_start()`."""
         if (found := repository(root)) is None:
             raise NoRepository(f"{root} is not in a git repository, so it has no worktrees. Run `git init` there.")
         made = cls(all_worktrees() / os.urandom(4).hex(), found.top, str(root.relative_to(found.top)))
         private_folder(made.top.parent)
         try:
             made._fill(found)
+            if recorded:
+                made.record_start()
         except BaseException:
             made.remove()
             raise
@@ -122,18 +125,10 @@ class Worktree:
         return cls(folder, Path(facts["source"]), facts["inside"])
 
     def _fill(self, found: Repository) -> None:
-        source, common, hashing, head = found
+        source, head = found.top, found.head
         head = head or git.line(git.git(source, "commit-tree", git.line(git.git(source, "mktree")), "-m", "Empty"))
         with REGISTERING:
             git.git(source, "worktree", "add", "-q", "--no-checkout", "--detach", self.top, head)
-        git.git(self.top, "read-tree", head)
-        store = self.folder / "store"
-        git.git(self.folder, "init", "-q", "--bare", "--template=", f"--object-format={hashing}", store)
-        (store / "info").mkdir()
-        (store / "info/attributes").write_text(EXACT)
-        (store / "objects/info/alternates").write_bytes(os.fsencode(common / "objects") + b"\n")
-        with suppress(FileNotFoundError):
-            shutil.copyfile(common / "info/exclude", store / "info/exclude")
         names = self._source_files()
         self.root.mkdir(parents=True, exist_ok=True)
         for folder in {os.path.dirname(name) for name in names}:
@@ -141,10 +136,28 @@ class Worktree:
         for name in names:
             with suppress(FileNotFoundError):  # The user's editor may be at work.
                 shutil.copy(f"{source}/{name}", f"{self.top}/{name}", follow_symlinks=False)
+        (self.folder / "copied.json").write_text(json.dumps([str(found.common), found.hashing, head, names]))
+        self.return_to(source)
+
+    def record_start(self) -> None:
+        """Store the files as they were copied, if that is still to do. Nothing may change them before this."""
+        with INDEXING[self.folder]:
+            if not (self.folder / "base").exists():
+                common, hashing, head, names = json.loads((self.folder / "copied.json").read_bytes())
+                self._make_store(Path(common), hashing, head, names)
+
+    def _make_store(self, common: Path, hashing: str, head: str, names: list[str]) -> None:
+        git.git(self.top, "read-tree", head)
+        store = self.folder / "store"
+        git.git(self.folder, "init", "-q", "--bare", "--template=", f"--object-format={hashing}", store)
+        (store / "info").mkdir(exist_ok=True)
+        (store / "info/attributes").write_text(EXACT)
+        (store / "objects/info/alternates").write_bytes(os.fsencode(common / "objects") + b"\n")
+        with suppress(FileNotFoundError):
+            shutil.copyfile(common / "info/exclude", store / "info/exclude")
         self._stored("update-index", "--add", "--remove", "-z", "--stdin", feed=git.joined(names))
         self._start_from(git.line(self._stored("write-tree")))
         self._untouched.touch()
-        self.return_to(source)
 
     def return_to(self, source: Path) -> None:
         """Say where its work goes: to another place, when the worktree that it came from is removed."""
@@ -195,6 +208,7 @@ class Worktree:
     def work(self) -> Work:
         if not self.top.is_dir():
             raise Failure(f"The worktree {self.top} has been removed.", Exit.NOT_FOUND)
+        self.record_start()
         included = self.folder / "included"
         with INDEXING[self.folder]:
             pristine = self._untouched.exists() and not included.exists()
@@ -236,7 +250,16 @@ class Worktree:
         return merge
 
     def remove(self) -> None:
+        self.unregister()
+        self.delete()
+
+    def unregister(self) -> None:
+        """The quick half of removing it. Its files are moved aside, or git would delete them under the lock."""
+        with suppress(FileNotFoundError):
+            self.top.rename(self.folder / "removed")
         with REGISTERING:
             git.run(self.source, "worktree", "remove", "--force", "--force", self.top)
-        shutil.rmtree(self.folder, ignore_errors=True)
         INDEXING.pop(self.folder, None)
+
+    def delete(self) -> None:
+        shutil.rmtree(self.folder, ignore_errors=True)
