@@ -7,6 +7,7 @@ from laintas.core.skills import markdown, using
 from laintas.core.skills.index import BUNDLED, Skill
 from tests.support.customising import refusal, results_of, stock_up, use, write_skill
 from tests.support.model import call
+from tests.support.needs import needs
 
 CLEAN = "---\nname: pdf\ndescription: Use when: a PDF is named # or a form\n---\nThe body.\n"
 
@@ -113,6 +114,16 @@ def test_skill_tools_need_capabilities_and_trust(machine, model):
     window.command("/skill trust sums --yes")
     window.command("/skill revoke sums")
     assert "skill.sums.add" not in window.command("/tools")
+
+
+@needs("bwrap")
+def test_a_loaded_skills_script_runs_in_the_sandbox(machine, model):
+    machine.state.mkdir(0o700)
+    for name, place in (("own", machine.state), ("shared", machine.home / ".claude")):
+        script = machine.write(write_skill(machine, place / "skills" / name, "Stamps.") / "stamp.sh", f"touch {name}")
+        model.script(use("skill.load", name=name), call("shell.exec", command=f"sh {script}"), "Done.")
+        done = machine.execute("stamp it", "--auto-approve=all")
+        assert (machine.root / name).exists(), (done.stderr, model.results)
 
 
 def test_markdown_files_are_slash_commands(machine, model):
