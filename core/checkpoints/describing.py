@@ -47,6 +47,8 @@ def why_lost(change: Change, largest_file: int) -> str:
     if change.is_repository:
         both = change.old and change.new
         return "commits and other changes to git's history" if both else f"{verb(change)}; a repository's own files"
+    if change.new and change.new.is_tree and not change.old:
+        return "it is the workspace's .git under a new name; move it back yourself"
     if (one := change.new or change.old) and one.is_folder:
         return f"{verb(change)}; rebuildable or unreadable folder"
     return f"{verb(change)}; files that are over {largest_file >> 20} MB or unreadable are left out"

@@ -42,10 +42,17 @@ def left_out(facts: os.stat_result, state: object = None) -> Entry:
     return Entry(facts.st_mode, facts.st_uid, facts.st_gid, digest, True)
 
 
-def history_of(repository: bytes) -> list[object]:
-    """Something that changes with a commit, a reset, a checkout or a stash, but not with `git status`."""
+def repository(path: bytes) -> Entry | None:
+    """A `.git` folder. It changes with a commit, a reset, a checkout or a stash, but not with `git status`."""
     state: list[object] = []
     for name in (b"HEAD", b"logs/HEAD", b"logs/refs/stash", b"refs/heads", b"refs/tags"):
         with suppress(OSError):
-            state.append((name, os.lstat(b"%s/%s" % (repository, name)).st_mtime_ns))
-    return state
+            state.append((name, os.lstat(b"%s/%s" % (path, name)).st_mtime_ns))
+    return without_content(path, state)
+
+
+def without_content(path: bytes, state: object = None) -> Entry | None:
+    try:
+        return left_out(os.lstat(path), state)
+    except OSError:
+        return None

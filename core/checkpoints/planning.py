@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from laintas.core.checkpoints.entries import Change, Entry, combined, differences_inside
+from laintas.core.checkpoints import omissions
+from laintas.core.checkpoints.entries import GIT, Change, Entry, combined, differences_inside
 from laintas.core.checkpoints.journal import Checkpoint
 from laintas.core.checkpoints.recording import is_housekeeping, root_tree
 from laintas.core.checkpoints.tracking import Tracker
@@ -32,8 +33,11 @@ def changes_since(tracker: Tracker, checkpoint: Checkpoint) -> list[Change]:
 
 
 def plan(tracker: Tracker, changes: list[Change]) -> Plan:
-    made = Plan()
+    made = Plan(lost=_moved_history(tracker, changes))
+    spared = tuple(one.path + b"/" for one in made.lost)
     for recorded in changes:
+        if (recorded.path + b"/").startswith(spared):
+            continue
         change = recorded._replace(new=tracker.entry(recorded.path))
         if change.new == change.old or (change.is_repository and is_housekeeping(tracker, change)):
             continue
@@ -45,6 +49,14 @@ def plan(tracker: Tracker, changes: list[Change]) -> Plan:
             made.ready.append(change)
     _find_moves(made)
     return made
+
+
+def _moved_history(tracker: Tracker, changes: list[Change]) -> list[Change]:
+    """The workspace's `.git` under a new name looks like a new folder, but is the only copy."""
+    if not (history := next((one.old for one in changes if one.path == b"%s/%s" % (tracker.root, GIT)), None)):
+        return []
+    folders = (one for one in changes if one.new and one.new.is_tree and not one.old)
+    return [one for one in folders if omissions.repository(one.path) == history]
 
 
 def _is_same(tracker: Tracker, change: Change) -> bool:

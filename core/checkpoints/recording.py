@@ -17,7 +17,7 @@ from laintas.core.agent.thread import Thread
 from laintas.core.checkpoints.entries import Change, Entry, combined, differences_inside
 from laintas.core.checkpoints.journal import Checkpoint, Kind
 from laintas.core.checkpoints.keeper import HEARTBEAT, Keeper
-from laintas.core.checkpoints.tracking import Claim, Tracker
+from laintas.core.checkpoints.tracking import Claim, Tracker, with_new_parents
 from laintas.core.files.text import readable
 from laintas.core.protocol.errors import Failure
 from laintas.core.secrets.wiring import masks
@@ -69,7 +69,9 @@ async def recording(
         )
     checkpoint = Checkpoint(None, str(thread.workspace.root), str(root), thread.id, turn, kind, "", "", time.time())
     checkpoint.label, checkpoint.open = " ".join(masks(thread.computer).mask(label[:4000]).split())[:200], True
-    claim = claim or Claim(label.encode(), None if paths is None else _with_new_parents(paths))
+    if claim is None:
+        real = (os.fsencode(Path(os.path.realpath(one.parent), one.name)) for one in paths or ())
+        claim = Claim(label.encode(), None if paths is None else with_new_parents(real, deep=True))
     await recovered(keeper)
     keeper.busy += 1
     keeper.grown = True
@@ -88,15 +90,6 @@ async def recording(
         yield checkpoint
     finally:
         await asyncio.shield(thread.computer.spawn(_close(keeper, claim, checkpoint, required)))
-
-
-def _with_new_parents(paths: Iterable[Path]) -> dict[bytes, bool]:
-    found: dict[bytes, bool] = {}
-    for given in paths:
-        path = given.parent.resolve() / given.name
-        found |= {os.fsencode(parent): False for parent in path.parents if not os.path.lexists(parent)}
-        found[os.fsencode(path)] = True
-    return found
 
 
 def _open(tracker: Tracker, claim: Claim, checkpoint: Checkpoint, whole: bool) -> None:

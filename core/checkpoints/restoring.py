@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from laintas.core.checkpoints import omissions
+from laintas.core.checkpoints import linking, omissions
 from laintas.core.checkpoints.entries import Change, Entry
 from laintas.core.checkpoints.planning import parts_of
 from laintas.core.checkpoints.tracking import Tracker
@@ -33,15 +33,16 @@ def verify(tracker: Tracker, changes: list[Change]) -> None:
 
 
 class Restoring:
-    def __init__(self, tracker: Tracker, since: float) -> None:
+    def __init__(self, tracker: Tracker) -> None:
         self._tracker = tracker
-        self._since = since
+        self._parting: set[bytes] = set()
         self._real: set[bytes] = set()
         self.result = Restored()
 
     def run(self, changes: list[Change], moves: list[tuple[bytes, bytes]]) -> Restored:
         """Each file is whole at every moment, and one that fails does not stop the rest."""
         parts = sorted((part for one in changes for part in parts_of(self._tracker, one)), key=lambda one: one.path)
+        self._parting = linking.to_part(parts)
         folders = [one for one in parts if one.old and one.old.is_folder]
         for change in parts:
             if change.new and change.new.is_folder and change.new.mode & 0o700 != 0o700:
@@ -67,7 +68,7 @@ class Restoring:
                 with self._trying(change):
                     self._write(change, change.old)
         for change in reversed(folders):
-            if change.old and change.path not in self.result.failed:
+            if change.old and change.path not in self.result.failed and change.path not in self.result.kept:
                 with self._trying(change):
                     _give_identity(change.path, change.old)
         return self.result
@@ -82,6 +83,8 @@ class Restoring:
                 self.result.for_root.append((change, content))
             elif error.errno == errno.ENOTEMPTY:
                 self.result.kept[change.path] = "it holds other files"
+            elif error.errno in (errno.ENOTDIR, errno.EEXIST, errno.ELOOP):
+                self.result.kept[change.path] = "a file or a symlink is where its folder was"
             else:
                 self.result.failed[change.path] = error.strerror or str(error)
 
@@ -95,20 +98,19 @@ class Restoring:
 
     def _write(self, change: Change, wanted: Entry) -> None:
         path, now = Path(os.fsdecode(self._checked(change.path))), change.new
-        if not (now and now.oid == wanted.oid and stat.S_IFMT(now.mode) == stat.S_IFMT(wanted.mode)):
+        same_kind = now and stat.S_IFMT(now.mode) == stat.S_IFMT(wanted.mode) and change.path not in self._parting
+        if not (now and same_kind and now.oid == wanted.oid):
             content = self._tracker.objects.get(wanted.oid)
             path.parent.mkdir(parents=True, exist_ok=True)
-            if now and stat.S_ISREG(now.mode) and stat.S_ISREG(wanted.mode) and self._was_rewritten(path):
+            if same_kind and stat.S_ISREG(wanted.mode) and not _is_own_and_read_only(path):
                 writing.replace(path, content, durable=False)
             else:
                 _put_in_place(path, content, wanted)
         _give_identity(change.path, wanted)
 
-    def _was_rewritten(self, path: Path) -> bool:
-        """If so its other links changed with it, and go back with it. If `ln -f` put it there, they must not."""
-        facts = path.stat()
-        mine = facts.st_uid == os.geteuid()
-        return (facts.st_nlink == 1 or facts.st_mtime >= self._since - 0.02) and (os.access(path, os.W_OK) or not mine)
+
+def _is_own_and_read_only(path: Path) -> bool:
+    return path.stat().st_uid == os.geteuid() and not os.access(path, os.W_OK)
 
 
 def _is_for_root(change: Change) -> bool:

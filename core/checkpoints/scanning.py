@@ -80,7 +80,7 @@ class Scan:
         try:
             descriptor = os.open(path, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         except OSError:
-            return _without_content(path)
+            return omissions.without_content(path)
         try:
             facts = os.fstat(descriptor)
             names, inner = (old.names, old.inner) if facts.st_ctime_ns == old.stamp else _listing(path)
@@ -88,7 +88,7 @@ class Scan:
                 return omissions.left_out(facts)
             stamps = _stamps(names, descriptor)
         except OSError:
-            return _without_content(path)
+            return omissions.without_content(path)
         finally:
             os.close(descriptor)
         self._count(len(names) + 1, 0)
@@ -108,9 +108,9 @@ class Scan:
         for name in names:
             where = b"%s/%s" % (path, name)
             if name in omissions.REBUILDABLE or where == self._limits.private:
-                found: Folder | Entry | None = _without_content(where)
+                found: Folder | Entry | None = omissions.without_content(where)
             elif where == self._repository:
-                found = _without_content(where, omissions.history_of(where))
+                found = omissions.repository(where)
             else:
                 found = self._look(where, old.folders.get(name) or Folder())
             if isinstance(found, Folder):
@@ -173,7 +173,7 @@ def file_entry(path: bytes, objects: Objects, limits: Limits) -> Entry | None:
             with open(os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb", buffering=0) as file:
                 content = file.readall()
     except OSError:
-        return _without_content(path)
+        return omissions.without_content(path)
     return Entry(facts.st_mode, facts.st_uid, facts.st_gid, objects.put(content))
 
 
@@ -209,10 +209,3 @@ def _omitted(folder: Folder) -> Entries:
     return {
         name: folder.entries[name] for name in folder.inner if name in folder.entries and name not in folder.folders
     }
-
-
-def _without_content(path: bytes, state: object = None) -> Entry | None:
-    try:
-        return omissions.left_out(os.lstat(path), state)
-    except OSError:
-        return None

@@ -11,7 +11,7 @@ from itertools import chain
 
 import msgspec
 
-from laintas.core.checkpoints import omissions
+from laintas.core.checkpoints import linking, omissions
 from laintas.core.checkpoints.entries import GIT, Change, Entries, Entry, differences, differences_inside
 from laintas.core.checkpoints.objects import Objects
 from laintas.core.checkpoints.omissions import Limits
@@ -40,6 +40,15 @@ class Claim:
             if paths.get(path):
                 return True
         return False
+
+
+def with_new_parents(paths: Iterable[bytes], *, deep: bool) -> dict[bytes, bool]:
+    """The paths of a claim, and the folders that have to be made for them."""
+    found = dict.fromkeys(paths, deep)
+    for path in list(found):
+        while (path := os.path.dirname(path)) not in found and not os.path.lexists(path):
+            found[path] = False
+    return found
 
 
 class Tracker:
@@ -115,9 +124,13 @@ class Tracker:
                 self.scan()
                 return
             claim.changes = self.since(claim.before, claim.paths)
-            if any(other.paths is None for other in self.claims):
+            shared = {linking.shared_file(one.path) for one in claim.changes} - {None}
+            if self.top and (shared or any(other.paths is None for other in self.claims)):
                 with suppress(Failure, OSError):
-                    self.scan()
+                    earlier, now = self.top.own, self.scan()
+                    others = differences_inside(self.root, earlier, now, self.tree) if shared else ()
+                    twins = [one for one in others if linking.shared_file(one.path) in shared]
+                    claim.changes += [one for one in twins if not claim.covers(one.path)]
         finally:
             self.claims.remove(claim)
 
@@ -145,7 +158,7 @@ class Tracker:
         if not stat.S_ISDIR(facts.st_mode):
             return file_entry(path, self.objects, self.limits)
         if path == b"%s/%s" % (self.root, GIT):
-            return omissions.left_out(facts, omissions.history_of(path))
+            return omissions.repository(path)
         known = self._folder(path)
         if not known and omissions.is_rebuildable(path):
             return omissions.left_out(facts)

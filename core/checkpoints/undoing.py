@@ -1,5 +1,6 @@
 """An undo from its preview to its report."""
 
+import asyncio
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -12,7 +13,7 @@ from laintas.core.checkpoints.journal import Checkpoint, Kind
 from laintas.core.checkpoints.planning import Plan
 from laintas.core.checkpoints.recording import answerable, keeper_of, recording
 from laintas.core.checkpoints.restoring import Restored, Restoring, verify
-from laintas.core.checkpoints.tracking import Claim, Tracker
+from laintas.core.checkpoints.tracking import Claim, Tracker, with_new_parents
 from laintas.core.commands.registry import Invocation
 from laintas.core.files import privileged
 from laintas.core.protocol import views
@@ -47,15 +48,14 @@ class Undo:
         self._idle_owners()
         await self._keeper.run(self._root, lambda tracker: verify(tracker, changes))
         paths = [one.path for one in changes] + [path for pair in plan.moves for path in pair]
-        claim = Claim(paths=dict.fromkeys(paths, False))
+        claim = Claim(paths=await asyncio.to_thread(with_new_parents, paths, deep=False))
         label = f"{kind} {self._what}"
         async with recording(self._call.thread, label, root=self._root, kind=kind, required=True, claim=claim) as own:
             # What has changed since the preview is not what the user agreed to lose.
             left += [one for one in changes if claim.before[one.path] != one.new]
             changes = [one for one in changes if claim.before[one.path] == one.new]
             moves = [(source, target) for source, target in plan.moves if claim.before[target] is None]
-            since = min(one.time for one in self._checkpoints)
-            result = await self._keeper.run(self._root, lambda tracker: Restoring(tracker, since).run(changes, moves))
+            result = await self._keeper.run(self._root, lambda tracker: Restoring(tracker).run(changes, moves))
             await self._through_sudo(result)
         done = [one for one in changes if one.path not in result.kept and one.path not in result.failed]
         if done or moves:

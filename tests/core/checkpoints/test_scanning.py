@@ -60,7 +60,7 @@ def reverse(tracker, changes):
     plan = planning.plan(tracker, changes)
     assert not plan.conflicts and not plan.lost
     verify(tracker, plan.ready)
-    return Restoring(tracker, 2**40).run(plan.ready, plan.moves)
+    return Restoring(tracker).run(plan.ready, plan.moves)
 
 
 def test_any_changes_are_reversed_exactly_however_quickly_they_follow_each_other(tracker, tmp_path):
@@ -102,5 +102,5 @@ def test_an_edit_that_keeps_size_and_mtime_is_seen_and_undo_never_follows_a_new_
     assert len(changes) == 2
     folder.symlink_to(folder.rename(tmp_path / "elsewhere"))
     plan = planning.plan(tracker, changes)
-    assert len(Restoring(tracker, 0).run(plan.ready + plan.conflicts, []).failed) == 2
+    assert len(Restoring(tracker).run(plan.ready + plan.conflicts, []).kept) == 2
     assert tree(tmp_path / "elsewhere").keys() == {"f"} and (folder / "f").read_text() == "2"

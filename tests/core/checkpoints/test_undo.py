@@ -151,6 +151,21 @@ def test_what_is_left_out_is_named_and_never_removed(machine, model):
     assert "commits" in said and re.search("new +created", said)
     assert machine.sh("ls; cat node_modules/m.js") == "a\nmoved\nnew\nnode_modules\n1\n"
 
+    run(window, model, shell("mv .git history; touch b"))
+    assert re.search("history/ +it is the workspace's .git", window.command("/undo --yes"))
+    assert machine.sh("git --git-dir=history log --format=%s; [ ! -e b ]") == "1\n0\n"
+
+
+def test_undo_of_one_hard_link_spoils_no_other(machine, model):
+    machine.sh("for name in a b c d e; do echo $name >$name; done; ln c twin; ln d ../twin")
+    before, window = tree(machine.home, skip=[".laintas"]), machine.window()
+    edits = (call("fs.edit", path=name, old=name, new="new") for name in "cde")
+    run(window, model, shell("ln -f a b; echo more >>b"), *edits)
+    machine.sh("ln e ../backup")
+    window.command("/undo --yes")
+    assert machine.sh("cat ../backup; rm ../backup; [ c -ef twin ]") == "new\n"
+    assert tree(machine.home, skip=[".laintas"]) == before
+
 
 @pytest.mark.parametrize(
     "damage", ["rm -r checkpoints", "find checkpoints -path '*/objects/??/*' -size +0 -exec truncate -s 9 {} +"]
