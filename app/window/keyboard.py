@@ -47,7 +47,7 @@ class Driver(LinuxDriver):
     """Also asks for xterm's modified keys: without the kitty protocol, tmux and xterm tell Shift+Enter only so."""
 
     def start_application_mode(self) -> None:
-        super().start_application_mode()
+        super().start_application_mode()  # type: ignore[no-untyped-call]
         self.write("\x1b[>4;1m")
 
     def stop_application_mode(self) -> None:

@@ -69,10 +69,10 @@ def memory():
         client.call("terminal.new", name="hidden", command="yes")
         window.settle(0.3)
         busy = sum(both[0].cpu_times()[:2])
-        window.settle(1)
+        window.settle(4)
         yield Figure(
             "the window's CPU while a hidden terminal floods",
-            (sum(both[0].cpu_times()[:2]) - busy) * 100,
+            (sum(both[0].cpu_times()[:2]) - busy) / 4 * 100,
             "%",
             at_most=1,
         )
