@@ -130,12 +130,15 @@ class Caller:
             content = await asyncio.to_thread(body) if images_in(request) else body()
             exchange.check(content)
             try:
-                await wire.carry(endpoint, exchange, content, self._computer.config[settings.STALL])
+                reply = await wire.carry(endpoint, exchange, content, self._computer.config[settings.STALL], self.name)
             finally:
                 if exchange.usage or exchange.stop:  # A reply that was cut or stopped may have been charged too.
                     cost = self._tariff.cost(exchange.usage) if exchange.cost is None else exchange.cost
                     record(self._thread, self._spender, self._backend.label, self.name, exchange.usage, cost)
-        return exchange.reply(self.name)
+        asked = request.messages and request.messages[-1]["type"] == "user"
+        if asked and reply["stop"] == "end" and not reply["text"].strip():
+            self._thread.notice(f"{self.name} gave an empty reply. Ask again, or choose another with /model.", "warn")
+        return reply
 
     def _raise_if_final(self, refusal: Refusal) -> None:
         label = self._backend.label

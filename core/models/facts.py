@@ -16,6 +16,7 @@ OLLAMA_PORT = ":11434"
 OLLAMA_THAT_OBEYS = (0, 13)
 # As OpenRouter, vLLM, Anthropic and Groq name it.
 CONTEXT_FIELDS = ("context_length", "max_model_len", "max_input_tokens", "context_window")
+NO_LIST = " It lists none, so check its key, and that its URL ends as it should, usually in /v1."
 
 
 @dataclass
@@ -70,7 +71,7 @@ async def probe(facts: Facts, chosen: Selection, endpoint: Endpoint) -> None:
 
 def only_model(listed: dict[str, Any], label: str) -> str:
     if len(listed) != 1:
-        some = f" It has {', '.join(list(listed)[:5])}{', …' * (len(listed) > 5)}." if listed else ""
+        some = f" It has {', '.join(list(listed)[:5])}{', …' * (len(listed) > 5)}." if listed else NO_LIST
         raise ModelFailure(f"No model is chosen for {label}.{some} Name one with /model or --model.")
     return next(iter(listed))
 

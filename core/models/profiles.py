@@ -12,7 +12,7 @@ import msgspec
 
 from laintas.core.config.file import read_json, write_json
 from laintas.core.models import addresses, official
-from laintas.core.models.providers import BY_ORIGIN, PROVIDERS, Api, Provider
+from laintas.core.models.providers import BY_NAME, BY_ORIGIN, PROVIDERS, Api, Provider
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.computer import Computer
 
@@ -108,16 +108,23 @@ class Profiles:
     def named(self, name: str, env: Mapping[str, str]) -> Backend:
         if name in self.saved:
             try:
-                return self.admit(name, msgspec.convert(self.saved[name], Profile))
+                profile = msgspec.convert(self.saved[name], Profile)
+                if name in BY_NAME and not (profile.url or profile.key):
+                    return self._from_environment(BY_NAME[name], env, self.saved[name])
+                return self.admit(name, profile)
             except (msgspec.ValidationError, Failure) as error:
                 raise Failure(f"{self.path}, backend {name}: {error}") from error
         if name in (EMBEDDED, OFFICIAL):
             return self.admit(name, Profile())
-        for provider in PROVIDERS:
-            if provider.name == name and env.get(provider.key_variable, "").strip():
-                found = self.admit(name, provider_profile(provider, env, f"env:{provider.key_variable}"))
-                return Backend(name, found.profile, found.domain, from_environment=True)
+        if name in BY_NAME and env.get(BY_NAME[name].key_variable, "").strip():
+            return self._from_environment(BY_NAME[name], env, {})
         raise Failure(f"There is no backend {name}. /backend lists them.", Exit.NOT_FOUND)
+
+    def _from_environment(self, provider: Provider, env: Mapping[str, str], chosen: dict[str, Any]) -> Backend:
+        """Its URL and its key are always read together: a saved URL would get the key of the next gateway."""
+        fields = msgspec.to_builtins(provider_profile(provider, env, f"env:{provider.key_variable}"))
+        found = self.admit(provider.name, msgspec.convert(fields | chosen, Profile))
+        return Backend(found.name, found.profile, found.domain, from_environment=True)
 
     def at(self, url: str, env: Mapping[str, str]) -> Backend:
         """The backend for a URL from the command line. It gets only a key that was set up for its origin."""
@@ -157,7 +164,7 @@ class Profiles:
 
     def use(self, backend: Backend, model: str) -> None:
         """Make this the model of new threads."""
-        entry = self.saved.get(backend.name, msgspec.to_builtins(backend.profile))
+        entry = self.saved.get(backend.name, {} if backend.from_environment else msgspec.to_builtins(backend.profile))
         self._write(active=backend.name, backends=self.saved | {backend.name: entry | {"model": model}})
 
     def _read(self) -> dict[str, Any]:

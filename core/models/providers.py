@@ -14,6 +14,8 @@ class Quirk(Enum):
 
     ALTERNATING = auto()
     """Its chat template wants the user and the assistant to take turns."""
+    SHORT_IDS = auto()
+    """It refuses the ids of calls that another model made. Mistral's rule is the strictest: nine letters or digits."""
     NO_STREAM_OPTIONS = auto()
     NO_EFFORT = auto()
     NO_SUMMARY = auto()

@@ -11,13 +11,14 @@ from typing import Any
 from laintas.core.models.providers import Quirk
 from laintas.core.protocol.errors import Failure
 
+# Azure's ordinary rate limit links to a page named quotaincrease.
 SPENT = re.compile(
-    r"quota|insufficient.(balance|credit|fund)|credit.balance|billing.(error|hard|not)|spend(ing)?.limit"
+    r"quota(?!increase)|insufficient.(balance|credit|fund)|credit.balance|billing.(error|hard|not)|spend(ing)?.limit"
     r"|usage.limit|budget.(has.been.)?exceeded|allowance|out.of.credit",
     re.I,
 )
-# Gemini words its limit per minute as it does an empty quota.
-PASSING = re.compile(r"per.?minute", re.I)
+# Gemini words its limit per minute, and a lack of capacity, as it does an empty quota.
+PASSING = re.compile(r"per.?minute|e\.g\. check quota", re.I)
 OVERFLOW = re.compile(
     r"context.(length|size|window)|(prompt|input) is too long|input token count|reduce the length|request_too_large",
     re.I,
@@ -38,6 +39,7 @@ STATUS_OF_TYPE = {
 }
 CURES = (
     (re.compile(r"must alternate|successive user|Unexpected role 'user'", re.I), Quirk.ALTERNATING),
+    (re.compile(r"tool.(call|use)\S* ?ids?\b", re.I), Quirk.SHORT_IDS),
     (re.compile(r"stream_options"), Quirk.NO_STREAM_OPTIONS),
     (re.compile(r"max_completion_tokens"), Quirk.COMPLETION_TOKENS),
     (re.compile(r"signature|encrypted.content|thinking. block", re.I), Quirk.NO_REPLAY),

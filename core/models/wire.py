@@ -2,17 +2,16 @@
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 import httpx
-from httpx_sse import EventSource
 
 from laintas.core.models import connections
 from laintas.core.models.apis.exchange import Exchange
-from laintas.core.models.endpoint import LARGEST_ANSWER, Endpoint
-from laintas.core.models.interface import ModelFailure
+from laintas.core.models.endpoint import Endpoint
+from laintas.core.models.framing import Frames
 from laintas.core.models.refusals import Interrupted, Refusal
+from laintas.core.protocol.events import Reply
 
 TIMEOUT = httpx.Timeout(None, connect=8)
 # Reading a long prompt on a laptop, or reasoning in silence, takes far longer than a gap between tokens.
@@ -20,14 +19,16 @@ SLOW_START = 5
 # After the reason to stop comes the usage, and after the last event the end that lets the connection be reused.
 USAGE_SECONDS, END_SECONDS = 5.0, 0.25
 EVENTS_BETWEEN_BREATHS = 50
+# What reading an event raises if a field is missing, or of another type.
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+NOT_THE_API = "was cut off, or is not in the form of its API"
 
 
 def unreachable(endpoint: Endpoint, error: Exception) -> Interrupted:
     return Interrupted(f"Cannot reach {endpoint.url}: {connections.describe(error)}", reached=False)
 
 
-async def carry(endpoint: Endpoint, exchange: Exchange, content: bytes, stall: float) -> None:
-    """Return once `exchange` has a whole reply."""
+async def carry(endpoint: Endpoint, exchange: Exchange, content: bytes, stall: float, model: str) -> Reply:
     problem = "was cut off"
     try:
         async with (
@@ -46,45 +47,34 @@ async def carry(endpoint: Endpoint, exchange: Exchange, content: bytes, stall: f
     except Refusal as refusal:
         refusal.body = endpoint.without_key(refusal.body)
         raise
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        problem = "was cut off, or is not in the form of its API"
-    if not exchange.stop:
-        raise Interrupted(f"The reply from {endpoint.url} {problem}")
+    except MALFORMED:
+        problem = NOT_THE_API
+    try:
+        if exchange.stop:
+            return exchange.reply(model)
+    except MALFORMED:
+        problem = NOT_THE_API
+    raise Interrupted(f"The reply from {endpoint.url} {problem}")
 
 
 async def _follow(response: httpx.Response, exchange: Exchange, deadline: asyncio.Timeout, stall: float) -> None:
     loop, count = asyncio.get_running_loop(), 0
-    async with aclosing(_payloads(response)) as payloads:
+    grown = loop.time()
+    async with aclosing(Frames(response).payloads()) as payloads:
         async for payload in payloads:
+            size = exchange.size
             if payload == "[DONE]":
                 exchange.ended = True
             elif payload.strip() and not exchange.ended:
                 exchange.take(json.loads(payload))
+            if exchange.size > size or not exchange.steady:
+                grown = loop.time()
             if exchange.ended or exchange.stop:
                 patience = END_SECONDS if exchange.ended else USAGE_SECONDS
+            elif exchange.steady:  # Pings buy time, but a proxy can send them for ever.
+                patience = min(stall, grown + stall * SLOW_START - loop.time())
             else:
-                patience = stall if exchange.steady else stall * SLOW_START
+                patience = stall * SLOW_START
             deadline.reschedule(loop.time() + patience)
             if (count := count + 1) % EVENTS_BETWEEN_BREATHS == 0:
                 await asyncio.sleep(0)  # A burst that is already buffered would otherwise hold the loop.
-
-
-async def _payloads(response: httpx.Response) -> AsyncGenerator[str, None]:
-    kind = response.headers.get("content-type", "")
-    if "html" in kind:
-        raise ModelFailure(f"{response.url} is a web page, not a model's API. The URL usually ends in /v1.")
-    if "ndjson" in kind:
-        rest = b""
-        # Not `aiter_lines`, which also splits at characters that JSON leaves unescaped.
-        async for piece in response.aiter_bytes():
-            *lines, rest = (rest + piece).split(b"\n")
-            for line in lines:
-                yield line.decode(errors="replace")
-        yield rest.decode(errors="replace")
-    elif "json" in kind:  # A server that does not stream.
-        yield (await connections.read(response, LARGEST_ANSWER)).decode(errors="replace")
-    else:
-        response.headers["content-type"] = "text/event-stream"
-        async with aclosing(EventSource(response).aiter_sse()) as events:
-            async for event in events:
-                yield event.data

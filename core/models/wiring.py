@@ -21,6 +21,8 @@ from laintas.core.server.window import Window
 
 @seams.core_started.add
 async def plan_warming(computer: Computer) -> None:
+    # httpx does without its command line if that cannot be imported, which spares the core click and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     seams.warming.add(partial(warm, computer))
 
 
@@ -61,7 +63,7 @@ async def meet_the_server(window: Window) -> None:
 
 @seams.turn_started.add
 async def say_which_key(turn: Turn) -> None:
-    """Once in each thread, for a model that the user did not choose."""
+    """Once in each thread, for a key that was found in the environment."""
     chosen = None if turn.given or turn.setup.origin != "user" else selection.current(turn.thread, turn.setup)
     if chosen and chosen.backend.from_environment and not any(one["type"] == "message" for one in turn.thread.events):
         backend = chosen.backend

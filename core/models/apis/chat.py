@@ -61,6 +61,8 @@ class Chat(Exchange):
         if request.tools:
             body["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
         messages = history.with_images_from_user(request.messages)
+        if Quirk.SHORT_IDS in self.quirks:
+            messages = history.with_portable_ids(messages, history.SHORT_ID)
         if Quirk.ALTERNATING in self.quirks:
             messages = history.alternating(messages)
         system = [{"role": "system", "content": request.system}] * bool(request.system)

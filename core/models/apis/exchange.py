@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from laintas.core.models.facts import Facts
 from laintas.core.models.interface import Listener, ModelFailure, Request
 from laintas.core.models.providers import Quirk
@@ -16,6 +18,7 @@ from laintas.core.store.blobs import Blobs
 
 Json = dict[str, Any]
 LONGEST_REPLY = 16 * 2**20
+MOST_TOKENS = 10**9
 
 
 @dataclass(frozen=True)
@@ -58,7 +61,8 @@ class Exchange(ABC):
         self.usage: Usage | None = None
         self.cost: float | None = None
         """What the server says that it charged."""
-        self._size = 0
+        self.size = 0
+        """Of the reply so far, in characters."""
 
     @abstractmethod
     def body(self, request: Request) -> Json:
@@ -80,19 +84,19 @@ class Exchange(ABC):
 
     def say(self, text: str = "", reasoning: str = "") -> None:
         if text or reasoning:
-            self.grow(len(text) + len(reasoning))
+            self.grow(len("".join((text, reasoning))))  # Raises unless both are text.
             self.text.append(text)
             self.reasoning.append(reasoning)
             self._listener.delta(text, reasoning)
 
     def grow(self, characters: int) -> None:
-        self._size += characters
-        if self._size > LONGEST_REPLY:
+        self.size += characters
+        if self.size > LONGEST_REPLY:
             raise ModelFailure(f"The reply passed the limit of {LONGEST_REPLY >> 20} MB, and was dropped.")
 
     def reply(self, model: str) -> Reply:
         whole, text = self.stop == "end", "".join(self.text)
-        calls = _distinct(self.calls()) if whole else []
+        calls = _distinct(msgspec.convert(self.calls(), list[Call])) if whole else []
         if self.stop == "refusal" and not text.strip():
             text = "The model's provider declined to answer this."
         reply: Reply = {"type": "reply", "text": text, "calls": calls, "stop": self.stop, "model": model}
@@ -127,10 +131,15 @@ class Exchange(ABC):
 
 
 def usage_of(input: int | None, output: int | None, cached: int | None = 0, written: int | None = 0) -> Usage:
-    usage: Usage = {"input": int(input or 0), "output": int(output or 0), "cached": int(cached or 0)}
-    if written:
-        usage["cache_written"] = int(written)
+    usage: Usage = {"input": _tokens(input), "output": _tokens(output), "cached": _tokens(cached)}
+    if _tokens(written):
+        usage["cache_written"] = _tokens(written)
     return usage
+
+
+def _tokens(count: float | None) -> int:
+    """A count that cannot be true, such as -1 for unknown, would spoil every sum and allowance."""
+    return int(count) if count and 0 < count < MOST_TOKENS else 0
 
 
 def _distinct(calls: list[Call]) -> list[Call]:

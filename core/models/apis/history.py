@@ -11,6 +11,7 @@ from laintas.core.models.interface import Request, Said, UserSaid
 from laintas.core.protocol.events import Call
 
 PORTABLE_ID = re.compile(r"[A-Za-z0-9_-]{1,64}")
+SHORT_ID = re.compile(r"[A-Za-z0-9]{9}")
 
 
 def encode(value: object) -> bytes:
@@ -37,7 +38,7 @@ def portable_name(call: Call) -> str:
     return re.sub(r"[^A-Za-z0-9_-]", "_", call["name"])[:64] or "unnamed"
 
 
-def with_portable_ids(messages: list[Said]) -> list[Said]:
+def with_portable_ids(messages: list[Said], form: re.Pattern[str] = PORTABLE_ID) -> list[Said]:
     """Some servers number each reply's calls from zero, or use characters that others refuse."""
     seen: set[str] = set()
     renamed: dict[str, str] = {}
@@ -47,8 +48,8 @@ def with_portable_ids(messages: list[Said]) -> list[Said]:
             renamed = {}
             for call in said["calls"]:
                 name = call["id"]
-                if name in seen or not PORTABLE_ID.fullmatch(name):
-                    name = f"call_{hashlib.sha256(encode([name, len(seen)])).hexdigest()[:20]}"
+                if name in seen or not form.fullmatch(name):
+                    name = hashlib.sha256(encode([name, len(seen)])).hexdigest()[:9]
                 seen.add(renamed.setdefault(call["id"], name))
             said = {**said, "calls": [{**call, "id": renamed[call["id"]]} for call in said["calls"]]}
         elif said["type"] == "result":

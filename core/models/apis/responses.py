@@ -88,7 +88,10 @@ class Responses(Exchange):
             error = response.get("error") or {"message": "The response failed", "code": "server_error"}
             passing = error.get("code") in ("server_error", "rate_limit_exceeded")
             raise Refusal.in_stream(error if passing else error | {"type": "invalid_request_error"})
-        self._items = self._items or response.get("output") or []
+        self._items = max(self._items, response.get("output") or [], key=len)
+        if not any(self.text):  # A gateway in front of a model that does not stream sends no deltas.
+            parts = (part for item in self._items if item["type"] == "message" for part in item["content"])
+            self.say("\n\n".join(part.get("text") or part.get("refusal") or "" for part in parts))
         filtered = (response.get("incomplete_details") or {}).get("reason") == "content_filter"
         self.stop = "end" if kind == "response.completed" else "refusal" if filtered else "length"
         self.ended = True

@@ -50,6 +50,37 @@ async def test_a_stall_is_retried_and_a_connection_left_open_is_not_waited_for(t
     assert talk.statuses[0].startswith("retrying in 1 s") and "stalled" in talk.statuses[0]
 
 
+async def test_pings_do_not_hide_a_stall_and_an_empty_reply_is_named(talk, site):
+    def pinging():
+        yield chunk(content="Hal")
+        while True:
+            time.sleep(0.01)
+            yield chunk()
+
+    site.routes[CHAT] = lambda _: events(pinging()) if len(site.at(CHAT)) == 1 else stream("chat", "")
+    talk.at(site).configure({"model.stall_seconds": 0.2})
+    assert (await talk.ask("Go"))["text"] == ""
+    assert "stalled" in talk.statuses[0] and "empty reply" in talk.notices[0]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "Invalid 'messages[2].tool_calls[0].id': string too long",
+        "Tool call id was call_1 but must be a-z, A-Z, 0-9, with a length of 9",
+        "messages.1.content.1: `tool_use` ids must be unique",
+    ],
+)
+async def test_the_ids_of_another_models_calls_are_shortened_when_refused(talk, site, said):
+    site.routes[CHAT] = [stream("chat", "", reading("a", "b")), error(400, said), stream("chat", "Done.")]
+    await talk.at(site).ask("Go")
+    await talk.ask()
+    *_, reply, first, second = site.asked[-1].json["messages"]
+    ids = [call["id"] for call in reply["tool_calls"]]
+    assert ids == [first["tool_call_id"], second["tool_call_id"]]
+    assert [len(one) for one in set(ids) if one.isalnum()] == [9, 9]
+
+
 @pytest.mark.parametrize(
     ("answer", "requests", "said"),
     [
@@ -59,6 +90,8 @@ async def test_a_stall_is_retried_and_a_connection_left_open_is_not_waited_for(t
         (error(400, "Your credit balance is too low"), 1, "balance or quota"),
         (error(429, "Quota exceeded", quotaId="RequestsPerMinute"), 7, "answered 429"),
         (error(429, "Rate limit. See /account/billing"), 7, "answered 429"),
+        (error(429, "Rate limit. To raise it, see aka.ms/oai/quotaincrease"), 7, "answered 429"),
+        (error(429, "Resource has been exhausted (e.g. check quota)."), 7, "answered 429"),
         (error(429, "Later", {"retry-after": "3600"}), 1, "wait of 60 minutes"),
         (error(401, "Bad key sk-0123456789"), 1, "Bad key [key]. Check the key in KEY"),
         (error(404, "No such model"), 1, "Check the model's name"),

@@ -13,13 +13,21 @@ def loaded(machine):
     return [name for name in ("pydantic_core", "cryptography", "xllamacpp") if name in maps]
 
 
-def test_a_key_in_the_environment_is_used_and_named(machine, site):
+def test_a_key_in_the_environment_is_used_and_named(machine, site, other):
     site.routes[PATHS["messages"]] = stream("messages", "Hello.")
     machine.env |= {"ANTHROPIC_API_KEY": "sk-ant-secret", "ANTHROPIC_BASE_URL": site.url}
     done = machine.laintas("-e", "hello")
     assert done.stdout == "Hello.\n"
     assert done.stderr.startswith(f"Using ANTHROPIC_API_KEY from the environment: claude-sonnet-5-6 at {site.url}")
     assert site.asked[-1].headers["x-api-key"] == "sk-ant-secret"
+
+    # The choice of a model is kept, but not the gateway: the next key is another's.
+    assert machine.laintas("-e", "/model small").returncode == 0
+    other.routes[PATHS["messages"]] = stream("messages", "Hello again.")
+    machine.env |= {"ANTHROPIC_API_KEY": "sk-ant-second", "ANTHROPIC_BASE_URL": other.url}
+    assert machine.laintas("-e", "hello").stdout == "Hello again.\n"
+    assert other.asked[-1].json["model"] == "small"
+    assert {asked.headers["x-api-key"] for asked in site.asked} == {"sk-ant-secret"}
 
 
 def test_with_no_model_the_shell_works_and_a_sentence_offers_a_server_that_is_running(machine, model, site):
