@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 from contextlib import suppress
 from typing import Any
 
@@ -14,6 +15,7 @@ from laintas.core.protocol.views import View
 from laintas.core.server.workspace import Workspace
 
 ACTIONS = ("export", "import", "reset")
+COLUMNS = ["Setting", "Was", "Now"]
 
 
 def _complete(_: Workspace, words: list[str]) -> list[str]:
@@ -24,7 +26,8 @@ def _complete(_: Workspace, words: list[str]) -> list[str]:
 async def config(call: Invocation) -> View:
     """Show the settings, change one, or move them between machines.
 
-    `export` writes those that you have changed, without secrets; `import` adds a file's to yours, all or none.
+    `export` writes those that you have changed, your backends and policy rules and this project's modes, without
+    secrets; `import` adds a file's to yours, all or none.
     `reset` puts one back to its default, or all of them. Your comments in `config.json` stay.
     """
     key, _, written = call.text.removesuffix("--yes").strip().partition(" ")
@@ -52,34 +55,52 @@ def _written(value: object) -> str:
 
 
 async def _export(call: Invocation, name: str) -> View:
+    from laintas.core.config import moving
     from laintas.core.retrospect import exporting, report
 
     config = call.computer.config
     if config.problem:
         raise Failure(f"Nothing was exported. {config.problem}")
     shared, withheld = report.shareable_settings(call)
-    text = json.dumps(shared, indent=2) + "\n"
+    sections, also_withheld = moving.exported(call.workspace, report.masks_of(call).mask)
+    text = json.dumps(shared | sections, indent=2) + "\n"
     if not name:
         return views.code(text, "json")
-    if (path := exporting.named_file(call, name)).resolve() == config.path.resolve():
-        raise Failure(f"{path} is the settings file itself. Name another.", Exit.USAGE)
+    path = exporting.named_file(call, name)
+    if os.path.realpath(path) in map(os.path.realpath, (config.path, *moving.files(call.workspace).values())):
+        raise Failure(f"{path} is a settings file itself. Name another.", Exit.USAGE)
     await exporting.save(call, path, text)
-    left = f" Left out, as they hold secrets: {', '.join(withheld)}." if withheld else ""
-    return views.text(f"Exported {len(shared)} setting(s) to {path}.{left}")
+    left = f" Left out, as they hold secrets: {', '.join(names)}." if (names := withheld + also_withheld) else ""
+    return views.text(f"Exported {', '.join([f'{len(shared)} setting(s)', *sections])} to {path}.{left}")
 
 
 async def _import(call: Invocation, name: str) -> View:
+    from laintas.core.config import moving
     from laintas.core.retrospect import exporting
+    from laintas.core.safety import audit
 
     if not name:
         raise call.misuse()
     if not (path := exporting.named_file(call, name)).exists():
         raise Failure(f"There is no file {path}.", Exit.NOT_FOUND)
     document = await asyncio.to_thread(file.read_document, path)
-    if faults := "\n".join(file.faults_in(document, path)):
-        raise Failure(f"Nothing was imported. {faults}")
+    try:
+        additions = moving.additions(call.workspace, document, path)
+        file.read_json(call.computer.config.path)
+        if faults := "\n".join(file.faults_in(document, path)):
+            raise Failure(faults)
+    except Failure as failure:
+        raise Failure(f"Nothing was imported. {failure}") from failure
+    if rows := [row for one in additions for row in one.rows]:
+        # A backend says where a key is sent, and a rule what runs unasked.
+        names = ", ".join(dict.fromkeys(row[0].partition(":")[0] for row in rows))
+        await call.confirm(f"Import {path}, which changes your {names}?", views.table(COLUMNS, rows))
+        audit.record(call.thread, "change", subject=f"/config import {path}")
+    for addition in additions:
+        file.write_json(addition.path, addition.content)
     given = {".".join(keys): value for keys, value in file.settings_in(document)}
-    return _change(call, {key: SETTINGS[key].check(value) for key, value in given.items()}, (), f"Imported {path}")
+    rows += _change(call, {key: SETTINGS[key].check(value) for key, value in given.items()}, ())
+    return _differences(rows, f"Imported {path}")
 
 
 async def _reset(call: Invocation, key: str) -> View:
@@ -89,16 +110,19 @@ async def _reset(call: Invocation, key: str) -> View:
     if not key and values:
         rows = [[name, _written(value)] for name, value in values.items()]
         await call.confirm(f"Put all {len(values)} changed setting(s) back to their defaults?", views.table([], rows))
-    return _change(call, {}, (key,) if key else tuple(values), "Reset")
+    return _differences(_change(call, {}, (key,) if key else tuple(values)), "Reset")
 
 
-def _change(call: Invocation, changed: dict[str, Any], removed: tuple[str, ...], title: str) -> View:
+def _change(call: Invocation, changed: dict[str, Any], removed: tuple[str, ...]) -> list[list[str]]:
     config = call.computer.config
     before = {key: config[setting] for key, setting in SETTINGS.items()}
     config.update(changed, removed)
     now = {key: config[setting] for key, setting in SETTINGS.items()}
-    rows = [[key, _written(before[key]), _written(now[key])] for key in sorted(now) if now[key] != before[key]]
-    return views.table(["Setting", "Was", "Now"], rows, title) if rows else views.text(f"{title}: nothing differs.")
+    return [[key, _written(before[key]), _written(now[key])] for key in sorted(now) if now[key] != before[key]]
+
+
+def _differences(rows: list[list[str]], title: str) -> View:
+    return views.table(COLUMNS, rows, title) if rows else views.text(f"{title}: nothing differs.")
 
 
 @command("reload", group="Basics")

@@ -23,7 +23,7 @@ LOG_BYTES = 20_000
 TURNS = 3
 
 
-def _masks(call: Invocation) -> Masks:
+def masks_of(call: Invocation) -> Masks:
     known = call.computer.service(Masks)
     known.learn(call.client.env)
     known.learn_project(call.workspace.root)
@@ -36,7 +36,7 @@ def _masks(call: Invocation) -> Masks:
 
 def shareable_settings(call: Invocation) -> tuple[dict[str, Any], list[str]]:
     """Those that the user has set, and the keys of the ones withheld."""
-    values, known = call.computer.config.values, _masks(call)
+    values, known = call.computer.config.values, masks_of(call)
     written = {key: json.dumps({key: value}, ensure_ascii=False) for key, value in values.items()}
     withheld = [key for key, text in written.items() if known.mask(text) != text]
     return {key: value for key, value in values.items() if key not in withheld}, withheld
@@ -55,7 +55,7 @@ async def write(call: Invocation, thread: Thread) -> str:
     ]
     if events := [event for turn in turns_of(thread)[-TURNS:] for event in turn.events]:
         parts.append(as_markdown("The last turns", thread.id, events))
-    text = _masks(call).mask("\n\n".join(filter(None, parts)))
+    text = masks_of(call).mask("\n\n".join(filter(None, parts)))
     return text.replace(f"{Path.home()}/", "~/")
 
 
