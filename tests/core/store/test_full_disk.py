@@ -8,9 +8,10 @@ import pytest
 from laintas.core.protocol.errors import Failure
 from tests.support.model import call
 from tests.support.needs import needs
+from tests.support.unshared import unshared
 from tests.support.waiting import until
 
-pytestmark = [needs("git", "mount"), pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to mount a small disk")]
+pytestmark = needs("git", "mount", "unshare")
 
 
 @pytest.fixture
@@ -30,6 +31,7 @@ def small_disk(machine):
     subprocess.run(["umount", "--lazy", machine.state], check=True)
 
 
+@unshared
 def test_with_no_room_for_a_checkpoint_a_change_asks_and_undo_refuses(machine, model, small_disk):
     model.script(call("fs.write", path="a", content="1"), "Done.", call("fs.write", path="b", content="1"), "No.")
     assert machine.execute("write a", "--auto-approve", "all").returncode == 0
@@ -45,6 +47,7 @@ def test_with_no_room_for_a_checkpoint_a_change_asks_and_undo_refuses(machine, m
     assert machine.execute("/undo --yes").returncode == 0 and machine.sh("ls") == ""
 
 
+@unshared
 @pytest.mark.parametrize("killed", [False, True])
 def test_a_disk_that_fills_during_a_call_ends_the_turn_and_loses_nothing_shown(machine, model, small_disk, killed):
     window = machine.window()
