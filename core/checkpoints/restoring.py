@@ -21,7 +21,7 @@ class Restored:
     kept: dict[bytes, str] = field(default_factory=dict)
     """What was left alone on purpose, and why."""
     failed: dict[bytes, str] = field(default_factory=dict)
-    for_root: list[tuple[Change, bytes | None]] = field(default_factory=list)
+    for_root: dict[Change, bytes] = field(default_factory=dict)
     """What only sudo can put back, with the bytes to write."""
 
 
@@ -68,7 +68,8 @@ class Restoring:
                 with self._trying(change):
                     self._write(change, change.old)
         for change in reversed(folders):
-            if change.old and change.path not in self.result.failed and change.path not in self.result.kept:
+            is_there = change.path not in self.result.failed and change.path not in self.result.kept
+            if change.old and is_there and change not in self.result.for_root:
                 with self._trying(change):
                     _give_identity(change.path, change.old)
         return self.result
@@ -79,8 +80,8 @@ class Restoring:
             yield
         except OSError as error:
             if isinstance(error, PermissionError) and _is_for_root(change):
-                content = self._tracker.objects.get(change.old.oid) if change.old else None
-                self.result.for_root.append((change, content))
+                old = change.old
+                self.result.for_root[change] = self._tracker.objects.get(old.oid) if old and old.oid else b""
             elif error.errno == errno.ENOTEMPTY:
                 self.result.kept[change.path] = "it holds other files"
             elif error.errno in (errno.ENOTDIR, errno.EEXIST, errno.ELOOP):
@@ -115,8 +116,10 @@ def _is_own_and_read_only(path: Path) -> bool:
 
 def _is_for_root(change: Change) -> bool:
     """Only what a file tool changed through sudo: never what merely turned up in a folder that a command can write."""
-    plain = change.old is None or stat.S_ISREG(change.old.mode)
-    return change.named and plain and privileged.needs_root(Path(os.fsdecode(change.path)))
+    path = Path(os.fsdecode(change.path))
+    if change.old and change.new:
+        return change.named and stat.S_ISREG(change.old.mode) and privileged.needs_root(path)
+    return change.named and privileged.needs_root(path.parent)
 
 
 def _put_in_place(path: Path, content: bytes, wanted: Entry) -> None:

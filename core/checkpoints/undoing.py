@@ -123,13 +123,16 @@ class Undo:
         return settled[REVERT], settled[KEEP]
 
     async def _through_sudo(self, result: Restored) -> None:
-        for change, content in result.for_root:
-            path, window = Path(os.fsdecode(change.path)), self._call.client.window
+        computer, window = self._call.computer, self._call.client.window
+        for change, content in result.for_root.items():
+            path = Path(os.fsdecode(change.path))
             try:
-                if content is None:
+                if not (old := change.old):
                     await privileged.remove(window, path)
+                elif change.new:
+                    await privileged.write(computer, window, path, content)
                 else:
-                    await privileged.write(self._call.computer, window, path, content)
+                    await privileged.create(computer, window, path, content, old.mode, (old.uid, old.gid))
             except Failure as failure:
                 result.failed[change.path] = str(failure)
 

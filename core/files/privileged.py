@@ -5,8 +5,11 @@ from __future__ import annotations
 import asyncio
 import os
 import shutil
+import stat
 import subprocess
 import tempfile
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,7 +21,7 @@ if TYPE_CHECKING:
     from laintas.core.server.computer import Computer
     from laintas.core.server.window import Window
 
-NOTE = "You cannot write here yourself, so this goes through sudo. Owner and mode are kept."
+NOTE = "You cannot write here yourself, so this goes through sudo, as does its /undo. Owner and mode are kept."
 PASSWORD_TRIES = 3
 # The spare takes the file's owner, mode and attributes, and meets a full disk before the file does. A file with
 # other links, or one that is a mount point as /etc/hosts can be, has to keep its inode.
@@ -29,22 +32,45 @@ spare=$(mktemp "$2.XXXXXXXX"); trap 'rm -f -- "$spare"' EXIT
 cp -a -- "$2" "$spare"; cat -- "$1" >"$spare"
 [ -z "$(find "$2" -links +1)" ] && mv -f -- "$spare" "$2" 2>/dev/null || cat -- "$1" >"$2"
 """
+# $3 is the kind, $4 the mode and $5 the owner. It is private until it has them.
+CREATE = """set -eu; umask 022; mkdir -p -- "${2%/*}/"; umask 077
+case $3 in folder) mkdir -p -- "$2" ;; link) ln -sn -- "$(cat -- "$1")" "$2" ;; *) set -C; cat -- "$1" >"$2" ;; esac
+chown -h -- "$5" "$2"; [ "$3" = link ] || chmod -- "$4" "$2"
+"""
 REMOVE = 'if [ -d "$1" ] && [ ! -L "$1" ]; then rmdir -- "$1"; else rm -f -- "$1"; fi'
 
 
 def needs_root(path: Path) -> bool:
     """Whether only sudo can write `path`. The user's own read-only files stay read-only."""
     nearest = next(one for one in (path, *path.parents) if os.path.lexists(one))
+    if nearest.is_symlink():
+        nearest = nearest.parent
     if os.access(nearest, os.W_OK) or os.geteuid() in (0, nearest.lstat().st_uid):
         return False
     return not os.statvfs(nearest.parent).f_flag & os.ST_RDONLY and shutil.which("sudo") is not None
 
 
 async def write(computer: Computer, window: Window | None, path: Path, content: bytes) -> None:
-    # Standard input carries the password, so the content goes by a file that no sandbox sees.
+    async with _staged(computer, content) as staged:
+        await _as_root(window, f"write {path}", WRITE, staged, str(path))
+
+
+async def create(
+    computer: Computer, window: Window | None, path: Path, content: bytes, mode: int, owner: tuple[int, int]
+) -> None:
+    """A file, symlink or folder, as the whole `st_mode` says."""
+    kind = "folder" if stat.S_ISDIR(mode) else "link" if stat.S_ISLNK(mode) else "file"
+    async with _staged(computer, content) as staged:
+        identity = f"{stat.S_IMODE(mode):o}", "{}:{}".format(*owner)
+        await _as_root(window, f"write {path}", CREATE, staged, str(path), kind, *identity)
+
+
+@asynccontextmanager
+async def _staged(computer: Computer, content: bytes) -> AsyncIterator[str]:
+    """Standard input carries the password, so the content goes by a file that no sandbox sees."""
     with tempfile.NamedTemporaryFile(dir=runtime_folder(str(computer.home))) as staged:
         await asyncio.to_thread(Path(staged.name).write_bytes, content)
-        await _as_root(window, f"write {path}", WRITE, staged.name, str(path))
+        yield staged.name
 
 
 async def remove(window: Window | None, path: Path) -> None:

@@ -20,6 +20,7 @@ from laintas.core.secrets.masks import Masks
 from laintas.policy.decision import Decision
 
 AS_ROOT = Decision("needs_approval", "writes as root", always=True)
+BY_COMMAND = "Use a command with sudo, which asks the user."
 
 
 class Change(Tool):
@@ -33,10 +34,12 @@ class Change(Tool):
 
     def _prepare(self, step: Step) -> tuple[Intent, bytes]:
         path = step.path(self.path)
-        name, before = step.shown(path), read_whole(path, exactly=True) if path.exists() else None
+        name, as_root = step.shown(path), _needs_root(step, path)
+        if as_root and path.exists() and not os.access(path, os.R_OK):
+            raise Failure(f"Only root can read {name}, so no diff or checkpoint can be made. {BY_COMMAND}")
+        before = read_whole(path, exactly=True) if path.exists() else None
         file = None if before is None else TextFile.decode(before, name)
         text, old = self.rewrite(step, path, file), file or TextFile("")
-        as_root = not step.thread.profile.get("isolated") and privileged.needs_root(path)
         intent = Intent(
             f"{'Edit' if file else 'Create'} {name}",
             name,
@@ -116,12 +119,29 @@ class Delete(Tool):
             raise Failure(f"{name} is a folder. Set `recursive` to delete it with all in it.")
         what = "the folder and all in it" if _is_folder(path) else f"{facts.st_size:,} bytes"
         stamp = f"{facts.st_ino} {facts.st_mtime_ns}"
-        return Intent(f"Delete {name}", name, deletes=(path,), view=views.text(f"{path} ({what})"), fingerprint=stamp)
+        if (as_root := _needs_root(step, path.parent)) and _is_folder(path):
+            raise Failure(f"Only root can delete the folder {name}. {BY_COMMAND}")
+        return Intent(
+            f"Delete {name}",
+            name,
+            deletes=(path,),
+            view=views.text(f"{path} ({what})"),
+            fingerprint=stamp,
+            notes=(privileged.NOTE,) * as_root,
+            decision=AS_ROOT if as_root else None,
+        )
 
     async def run(self, step: Step) -> Outcome:
-        with pinned(step.intent.deletes[0]) as path:
-            await asyncio.to_thread(shutil.rmtree if _is_folder(path) else os.unlink, path)
+        if step.intent.decision is AS_ROOT:
+            await privileged.remove(step.turn.setup.window, step.intent.deletes[0])
+        else:
+            with pinned(step.intent.deletes[0]) as path:
+                await asyncio.to_thread(shutil.rmtree if _is_folder(path) else os.unlink, path)
         return Outcome(f"Deleted {step.intent.subject}.")
+
+
+def _needs_root(step: Step, path: Path) -> bool:
+    return not step.thread.profile.get("isolated") and privileged.needs_root(path)
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -12,11 +12,12 @@ from laintas.app.link import dial
 from laintas.core.home import runtime_folder
 from tests.support.model import call
 from tests.support.needs import needs
+from tests.support.tree import tree
 from tests.support.waiting import until
 
 pytestmark = [
     needs("git", "sudo", "unshare", "setpriv", "openssl"),
-    pytest.mark.skipif(os.geteuid() != 0, reason="needs root, to make up a user"),
+    pytest.mark.skipif(os.geteuid() != 0, reason="needs root: sudo takes two users, and a user namespace has one"),
 ]
 USER = 54321
 # The capability lets that user read a Python that is installed in root's home. It allows no write.
@@ -83,3 +84,22 @@ def test_a_root_owned_file_is_edited_after_its_card_and_undone_the_same_way(mach
     window.turn_end()
     assert "no password" in model.results[-1] and facts(conf) == before
     assert "sesame" not in str([model.requests, window.events()])
+
+
+def test_root_owned_files_and_links_are_deleted_and_come_back_as_they_were(machine, model, window):
+    (machine.base / "sudoers").write_text("Defaults !fqdn, !syslog\nops ALL=(ALL) NOPASSWD: ALL\n")
+    conf = machine.write(machine.base / "etc/site.conf", "port 80\n")
+    os.chown(conf, 0, USER)
+    conf.chmod(0o640)
+    (link := conf.with_name("enabled")).symlink_to("site.conf")
+    before = tree(conf.parent), facts(conf)
+    deletes = (call("fs.delete", path=str(one), recursive=True) for one in (link, conf, conf.parent))
+    model.script(*deletes, call("fs.write", path=f"{conf.parent}/new/deep/a.conf", content="x"), "Done.")
+    window.turn("tidy up")
+    assert all(event["card"]["always"] and "sudo" in str(event["card"]["notes"]) for event in window.events("asked"))
+    assert "Only root can delete the folder" in model.results[2]
+    assert list(after := tree(conf.parent)) == ["new", "new/deep", "new/deep/a.conf"]
+    window.command("/undo --yes")
+    assert (tree(conf.parent), facts(conf)) == before
+    window.command("/redo --yes")
+    assert tree(conf.parent) == after
