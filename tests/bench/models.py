@@ -25,7 +25,8 @@ def figures():
         with Outer(machine, [LAINTAS, *machine.flags]) as window:
             window.wait("~/shop $")
             marks = count()
-            for name, tokens in (("prose", prose()), ("one code block", code()), ("one list", items())):
+            kinds = {"prose": prose(), "one code block": code(), "one list": items(), "one table": table()}
+            for name, tokens in kinds.items():
                 yield from streaming(name, site, window, tokens, marks)
     for api in PATHS:
         yield from long_turn(api)
@@ -42,6 +43,13 @@ def prose():
 def items():
     for number in count(1):
         yield from (f"{number}.", *(f" {word}" for word in WORDS.split()), "\n")
+
+
+def table():
+    yield "| Number | File | Finding |\n|--:|---|---|\n"
+    for number in count(1):
+        words = WORDS.split()[: 3 + number % 13]
+        yield from ("|", f" {number}", " |", f" `src/part_{number}.py`", " |", *(f" {one}" for one in words), " |\n")
 
 
 def code():

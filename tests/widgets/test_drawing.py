@@ -53,10 +53,22 @@ def test_markdown_looks_the_same_however_it_streams_in():
         assert lines(flow.rows(DOCUMENT)) == whole
 
 
-def test_long_code_blocks_and_lists_look_the_same_when_finished_in_parts(monkeypatch):
+def test_a_table_aligns_its_columns_and_wraps_what_does_not_fit():
+    table = "n | where\n--:|---\n1 | [a](http://b)\n100 | `src/中文/a_long_name.py`"
+    assert lines(Flow(20, DARK).rows(table)) == [
+        "   n  where",
+        " " + "─" * 19,
+        "   1  a (http://b)",
+        " 100  src/中文/a_lon",
+        "      g_name.py",
+    ]
+
+
+def test_long_code_blocks_lists_and_tables_look_the_same_when_finished_in_parts(monkeypatch):
     chance = random.Random(6)
     parts = ["1. a `b`\n" * 7, "- c\n  - *d*\n" * 4, "\n", "words\n", "```py\n", "~~~\n", "  x = 1\n\n" * 15, "* * *\n"]
-    for _ in range(60):
+    parts += ["| n | s |\n|--:|---|\n", "| 1 | **a** |\n" * 5, f"| 100 | `{'long ' * 12}` | more |\n|\n"] * 2
+    for _ in range(100):
         text, flow = "".join(chance.choices(parts, k=8)), Flow(40, DARK)
         for end in sorted(chance.sample(range(len(text)), min(30, len(text)))):
             flow.rows(text[:end])

@@ -14,6 +14,7 @@ from textual.strip import Strip
 
 from laintas.themes.palettes import Palette
 from laintas.widgets.drawing.code import code_rows
+from laintas.widgets.drawing.markdown_table import Table
 from laintas.widgets.drawing.rows import BLANK, NO_STYLE, Row, built, indented, strip, text_rows
 from laintas.widgets.visible import visible
 
@@ -21,7 +22,7 @@ from laintas.widgets.visible import visible
 PARSER = MarkdownIt("commonmark", {"html": False}).enable(["strikethrough", "table"])
 LONGEST_BLOCK = 8000
 NARROWEST_LIST = 12
-# How much of a code block or a list is parsed and drawn again as it grows.
+# How much of a code block, a list or a table is parsed and drawn again as it grows.
 OPEN_LINES, OPEN_ITEMS = 20, 3
 
 
@@ -56,43 +57,56 @@ class Flow:
         self._palette = palette
         self._finished: list[Row] = []
         self._finished_lines = 0
-        self._fence: list[str] = []
-        """The opening line of the code block that the finished rows end in."""
+        self._opening: list[str] = []
+        """The lines that open the code block or the table that the finished lines end in."""
+        self._table: Table | None = None
         self._number: int | None = None
         """That of the next item, if they end in a list."""
         self._paragraphs: dict[tuple[str, int], list[Row]] = {}
         """Those of the open blocks, by their text and width."""
 
     def rows(self, text: str) -> list[Row]:
-        lines = self._fence + text.split("\n")[self._finished_lines :]
+        lines = self._opening + text.split("\n")[self._finished_lines :]
         tokens = PARSER.parse(visible("\n".join(line.removesuffix("\r") for line in lines)))
         blocks = _blocks(tokens, 0)
         if self._number is not None:
             blocks[0][0].attrs["start"] = self._number
+        if self._table:
+            blocks[0][0].meta["begun"] = self._table
         done = self._finish(blocks, lines) if blocks else 0
         return self.rows(text) if done else self._finished + self._stack(blocks, self._width, gap=True)
 
     def _finish(self, blocks: list[list[Token]], lines: list[str]) -> int:
         """Draw for good what no further text can change, and return how many of `lines` that was."""
         last = blocks[-1]
-        first, fence, number = last[0], [], None
+        first, opening, number, table = last[0], [], None, None
         items = _blocks(last[1:-1], 1) if first.type.endswith("list_open") and self._width > NARROWEST_LIST else []
+        starts = [at for at, token in enumerate(last) if token.type == "tr_open"] if first.type == "table_open" else []
         if first.type == "fence" and len(code := first.content.split("\n")) > OPEN_LINES:
             first.content = "".join(f"{line}\n" for line in code[:-2])
-            fence, done = [lines[_line(last)]], _line(last) + len(code) - 1
+            opening, done = [lines[_line(last)]], _line(last) + len(code) - 1
         elif len(items) > OPEN_ITEMS:
             blocks[-1] = [first, *chain(*items[:-2]), last[-1]]
             number, done = int(first.attrs.get("start", 1)) + len(items) - 2, _line(items[-2])
+        elif len(starts) > OPEN_ITEMS:
+            # A later row can widen a column, so its rows are kept and not yet finished.
+            table = self._table_of(first, self._width)
+            table.keep(last[: starts[-2]])
+            blocks, opening, done = blocks[:-1], lines[_line(last) : _line(last) + 2], _line(last[starts[-2] :])
         elif len(blocks) > 2:
             # The last line may yet turn out to continue the block before it, so two blocks stay open.
             blocks, done = blocks[:-2], _line(blocks[-2])
         else:
             return 0
-        self._finished += self._stack(blocks, self._width, gap=True) + [BLANK] * (not fence and number is None)
-        self._finished_lines += done - len(self._fence)
-        self._fence, self._number = fence, number
+        gap = bool(blocks) if table else not opening and number is None
+        self._finished += self._stack(blocks, self._width, gap=True) + [BLANK] * gap
+        self._finished_lines += done - len(self._opening)
+        self._opening, self._number, self._table = opening, number, table
         self._paragraphs.clear()
         return done
+
+    def _table_of(self, first: Token, width: int) -> Table:
+        return first.meta.get("begun") or Table(width, _console(self._palette))
 
     def _stack(self, blocks: list[list[Token]], width: int, *, gap: bool) -> list[Row]:
         rows: list[Row] = []
@@ -112,6 +126,8 @@ class Flow:
                 inside = self._stack(_blocks(item[1:-1], first.level + 2), width - len(mark), gap=False)
                 rows += indented(inside or [BLANK], strip((mark, palette["muted"])))
             return rows
+        if first.type == "table_open":
+            return self._table_of(first, width).rows(tokens)
         if first.type == "paragraph_open":
             parts = tokens[1].children or []
             if len(tokens[1].content) > LONGEST_BLOCK or all(part.type == "text" for part in parts):
