@@ -1,8 +1,10 @@
 """A process on a pseudo-terminal of its own."""
 
 import asyncio
+import errno
 import fcntl
 import os
+import shutil
 import signal
 import struct
 import subprocess
@@ -11,18 +13,32 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 READ_SIZE = 2**16
 SLICE = 0.002
 """How long one terminal's output may hold the loop."""
+SETSID = shutil.which("setsid", path=os.defpath)
+"""Takes the terminal for a program. macOS has none, and there the whole core is forked to do it."""
 
 
-def _take_terminal() -> None:
-    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
-    # A core started by `nohup` or in the background would pass on its ignored signals.
+def _start(
+    argv: Sequence[str], cwd: Path, env: dict[str, str], tty: int, fds: Sequence[int]
+) -> subprocess.Popen[bytes]:
+    """As the leader of a new session, with `tty` as its controlling terminal."""
+    # A core started by `nohup` or in the background would pass on its ignored signals. A handler is not passed on.
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP):
-        signal.signal(number, signal.SIG_DFL)
+        if signal.getsignal(number) is signal.SIG_IGN:
+            signal.signal(number, lambda *_: None)
+    start = partial(subprocess.Popen, cwd=cwd, env=env, stdin=tty, stdout=tty, stderr=tty, pass_fds=fds)
+    if SETSID is None:
+        return start(argv, start_new_session=True, preexec_fn=partial(fcntl.ioctl, 0, termios.TIOCSCTTY, 0))
+    places = [cwd / folder / argv[0] for folder in ([""] if "/" in argv[0] else os.get_exec_path(env))]
+    if not any(os.path.isfile(place) and os.access(place, os.X_OK) for place in places):
+        code = errno.EACCES if any(map(os.path.exists, places)) else errno.ENOENT
+        raise OSError(code, os.strerror(code), argv[0])
+    return start([SETSID, "-c", "--", *argv])
 
 
 def session_members(leader: int) -> set[int]:
@@ -55,17 +71,7 @@ class Pty:
             modes = termios.tcgetattr(slave)
             modes[0] |= getattr(termios, "IUTF8", 0x4000)
             termios.tcsetattr(slave, termios.TCSANOW, modes)
-            self.process = subprocess.Popen(
-                argv,
-                cwd=cwd,
-                env=env,
-                stdin=slave,
-                stdout=slave,
-                stderr=slave,
-                pass_fds=pass_fds,
-                start_new_session=True,
-                preexec_fn=_take_terminal,
-            )
+            self.process = _start(argv, cwd, env, slave, pass_fds)
         except BaseException:
             os.close(self.fd)
             raise

@@ -37,6 +37,14 @@ def test_a_script_opens_types_waits_reads_and_closes(machine):
     term("close", "py")
     assert "No terminal is named py" in term("read", "py", code=Exit.NOT_FOUND)
     assert "Cannot run" in term("new", "x", "--", "no-such-program", code=Exit.NOT_FOUND)
+    assert "Permission denied" in term("new", "x", "--", f"./{machine.write('text', '').name}", code=Exit.ERROR)
+
+
+def test_ctrl_c_reaches_a_program_though_the_core_was_started_deaf_to_it(machine):
+    machine.sh("trap '' INT QUIT TSTP; laintas term new nap -- sleep 600")
+    until(lambda: sleepers(machine))
+    machine.sh("laintas term send nap --key ctrl+c")
+    assert machine.laintas("term", "wait", "nap", "--exit").returncode == 130
 
 
 def test_commands_open_rename_send_and_end_the_whole_tree(machine):

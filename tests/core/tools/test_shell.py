@@ -31,8 +31,8 @@ def test_the_directory_and_exports_carry_over_and_the_card_shows_them(machine, m
 
 
 def test_exit_ends_only_that_command(machine, model):
-    run(machine, model, "exit 3", "echo ok")
-    assert model.results == ["[exit 3]", "ok\n[exit 0]"]
+    run(machine, model, "exit 3", "echo ' M unstaged' >/dev/tty")
+    assert model.results == ["[exit 3]", " M unstaged\n[exit 0]"]
 
 
 @needs("git")
