@@ -163,7 +163,7 @@ main() {
         --local-model) extras='[local]' ;;
         --releases) releases=${2:?--releases needs a URL} && shift ;;
         -*) usage >&2 && exit 2 ;;
-        *) source=$1 ;;
+        *) source=${1#git+} ;;
         esac
         shift
     done

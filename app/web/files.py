@@ -2,6 +2,7 @@
 
 import os
 import stat
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -68,15 +69,31 @@ class Folder:
         kind = "folder" if stat.S_ISDIR(facts.st_mode) else "file" if stat.S_ISREG(facts.st_mode) else "other"
         return {"name": entry.name, "kind": kind, "size": facts.st_size}
 
-    def read(self, name: str, offset: int, length: int) -> tuple[dict[str, Any], bytes]:
-        """`stamp` differs between two reads if the file has changed in between."""
+    def read(self, name: str, offset: int, length: int, stamp: str = "") -> tuple[dict[str, Any], bytes]:
+        """With the `stamp` of an earlier read, it fails if what was there then has changed."""
         with self._opened(name) as descriptor:
             if not stat.S_ISREG(os.fstat(descriptor).st_mode):
                 raise Failure(f"{name} is not a regular file.", Exit.USAGE)
             data = os.pread(descriptor, min(length, LARGEST_CHUNK), offset)
             facts = os.fstat(descriptor)
-        stamp = f"{facts.st_ino} {facts.st_size} {facts.st_mtime_ns}"
+            if stamp and not _holds(stamp, descriptor, facts):
+                raise Failure(f"{name} changed while it was being read. Try again.", Exit.CONFLICT)
+            stamp = stamp or f"{facts.st_size} {facts.st_mtime_ns} {_ends(descriptor, facts.st_size)} {facts.st_ino}"
         return {"size": facts.st_size, "stamp": stamp, "largest": LARGEST_FILE}, data
+
+
+def _holds(stamp: str, descriptor: int, facts: os.stat_result) -> bool:
+    """Whether the file is as it was, or has only been added to, as a running server's log is."""
+    size, modified, ends, inode = map(int, stamp.split())
+    if facts.st_size > size:
+        return (facts.st_ino, _ends(descriptor, size)) == (inode, ends)
+    return (facts.st_ino, facts.st_size, facts.st_mtime_ns) == (inode, size, modified)
+
+
+def _ends(descriptor: int, size: int) -> int:
+    """A checksum of both ends of the first `size` bytes."""
+    length = min(size, 4096)
+    return zlib.crc32(os.pread(descriptor, length, 0) + os.pread(descriptor, length, size - length))
 
 
 class Upload:

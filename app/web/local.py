@@ -1,6 +1,7 @@
 """Serving browsers on loopback."""
 
 import asyncio
+import json
 import secrets
 from collections.abc import AsyncIterator
 
@@ -8,8 +9,10 @@ from aiohttp import WSMsgType, web
 from aiohttp.typedefs import Handler
 
 from laintas.app.web import assets
+from laintas.app.web.files import LARGEST_CHUNK, Folder
 from laintas.app.web.passes import Passes, among
 from laintas.app.web.visit import LARGEST_MESSAGE, Offered, Visit
+from laintas.core.protocol.errors import Failure
 from laintas.core.server import loopback
 
 COOKIE = "helpwo"
@@ -27,6 +30,7 @@ class Local:
         app.on_response_prepare.append(assets.protect)
         app.router.add_get("/", self._enter, allow_head=False)
         app.router.add_get(f"{self._place}socket", self._socket)
+        app.router.add_get(f"{self._place}download", self._download, allow_head=False)
         app.router.add_get(self._place + "{name:[^/]*}", assets.serve)
         self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
         self.port = 0
@@ -58,6 +62,25 @@ class Local:
             raise web.HTTPUnauthorized(text=NO_TOKEN)
         response = web.Response(status=303, headers={"Location": self._place})
         response.set_cookie(COOKIE, secret, path=self._place, httponly=True, samesite="Lax")
+        return response
+
+    async def _download(self, request: web.Request) -> web.StreamResponse:
+        """Straight to the browser's disk. The path is JSON, which can spell a name that is not UTF-8."""
+        folder = Folder(self._offered.root)
+        try:
+            name = str(json.loads(request.query.get("path", "")))
+            facts, _ = await asyncio.to_thread(folder.read, name, 0, 0)
+        except (Failure, OSError, ValueError, RecursionError) as error:
+            raise web.HTTPNotFound(text="That is not a file in the workspace.") from error
+        response = web.StreamResponse(headers={"Content-Disposition": "attachment"})
+        response.content_type, response.content_length = "application/octet-stream", (size := facts["size"])
+        try:
+            await response.prepare(request)
+            for offset in range(0, size, LARGEST_CHUNK):
+                _, piece = await asyncio.to_thread(folder.read, name, offset, size - offset, facts["stamp"])
+                await response.write(piece)
+        except (Failure, OSError):
+            response.force_close()  # Short of its length, so the browser shows it as failed and keeps none of it.
         return response
 
     async def _socket(self, request: web.Request) -> web.WebSocketResponse:

@@ -60,6 +60,10 @@ class Remote:
             )
         except aiohttp.WSServerHandshakeError as error:
             why = f"it answered {error.status}. A proxy in front of it has to pass WebSockets on"
+        except aiohttp.ClientConnectorCertificateError as error:
+            why = getattr(error.certificate_error, "verify_message", "").rstrip(".")
+            advice = "For an authority of your own, start laintas with its certificate in SSL_CERT_FILE."
+            raise Failure(f"The certificate of the relay {self._relay} is not trusted: {why}. {advice}") from error
         except (aiohttp.ClientError, TimeoutError) as error:
             why = str(error) or "it did not answer"
         raise Failure(f"Cannot reach the relay {self._relay}: {why}. Is `laintas helpwo relay` running there?")

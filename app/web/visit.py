@@ -42,6 +42,7 @@ class Request:
     containing: str = ""
     offset: Count = 0
     size: Count = 0
+    stamp: Annotated[str, msgspec.Meta(pattern=r"^(\d{1,18} -?\d{1,20} \d{1,10} \d{1,20})?\Z")] = ""
     replace: bool = False
 
 
@@ -153,7 +154,7 @@ class Visit:
         if request.op == "list":
             return self._folder.list(request.path, request.containing), b""
         if request.op == "read":
-            return self._folder.read(request.path, request.offset, request.size)
+            return self._folder.read(request.path, request.offset, request.size, request.stamp)
         if request.op == "upload":
             self._end_upload()
             self._upload = Upload(self._folder, request.path, request.size, request.replace)

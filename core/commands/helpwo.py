@@ -35,7 +35,7 @@ async def helpwo(call: Invocation) -> View:
             order = {"port": config[settings.PORT]}
         case ["--remote"]:
             order = _remote(call, config[settings.RELAY])
-        case ["--remote", "--relay", relay] | ["--relay", relay, "--remote"]:
+        case ["--remote", "--relay", relay] | ["--relay", relay, "--remote"] | ["--relay", relay]:
             order = _remote(call, relay)
         case _:
             raise call.misuse()

@@ -23,7 +23,15 @@ FLAGS = [
     "--disable-sync",
     # WebRTC then offers this machine's own addresses, and sends no multicast to have names resolved.
     "--disable-features=WebRtcHideLocalIpsWithMdns",
+    "--allow-loopback-in-peer-connection",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# aiortc offers every address but loopback, which is the only one that every test machine has.
+ONLY_LOOPBACK = """import sys
+if "laintas.app.web" in sys.orig_argv:
+    from aioice import ice
+    ice.get_host_addresses = lambda use_ipv4, use_ipv6: ["127.0.0.1"]
+"""
 PHONE = {"viewport": {"width": 390, "height": 700}, "has_touch": True, "is_mobile": True, "device_scale_factor": 2}
 DESK = {"viewport": {"width": 1400, "height": 800}}
 ROWS = "[...document.querySelectorAll('.xterm-rows > div')].map(row => row.textContent)"
@@ -44,6 +52,8 @@ class Tab:
 
     def __init__(self, browser, link, device=DESK, script=""):
         self.context = browser.new_context(**device)
+        # Without this, WebRTC uses only the interface of the default route, which is never loopback.
+        self.context.grant_permissions(["microphone"])
         self.context.set_default_timeout(PATIENCE * 1000)
         self.page = self.context.new_page()
         self.requested, self.errors = [], []
@@ -95,15 +105,16 @@ class Tab:
 
 
 class Relay(ExitStack):
-    """`laintas helpwo relay`, reached through a wire that keeps every byte."""
+    """`laintas helpwo relay`, reached through a wire that keeps every byte. Make it before any window."""
 
-    def __init__(self, machine):
+    def __init__(self, machine, *options):
         super().__init__()
-        self._machine = machine
+        self._machine, self._options = machine, options
+        machine.env["PYTHONPATH"] = str(machine.write(machine.base / "site/sitecustomize.py", ONLY_LOOPBACK).parent)
         self.traffic = bytearray()
         self._wire = socketserver.ThreadingTCPServer(("127.0.0.1", 0), Tapping)
         self._wire.daemon_threads, self._wire.relay = True, self
-        self.url = f"http://127.0.0.1:{self._wire.server_address[1]}"
+        self.url = f"{'https' if options else 'http'}://127.0.0.1:{self._wire.server_address[1]}"
 
     def __enter__(self):
         self.enter_context(in_background(self._wire))
@@ -112,7 +123,7 @@ class Relay(ExitStack):
         return self
 
     def start(self):
-        command = [LAINTAS, "helpwo", "relay", "--port", "0"]
+        command = [LAINTAS, "helpwo", "relay", "--port", "0", *self._options]
         self._process = subprocess.Popen(command, env=self._machine.env, stdout=subprocess.PIPE, text=True)
         self.port = int(self._process.stdout.readline().rpartition(":")[2])
 

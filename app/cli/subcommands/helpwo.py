@@ -39,6 +39,8 @@ def _relay(argv: list[str]) -> int:
     parser.add_argument("--cert", metavar="FILE", help="a PEM certificate chain, to serve https without a proxy")
     parser.add_argument("--key", metavar="FILE", help="its private key, unless that is in the same file")
     arguments = parser.parse_args(argv)
+    if arguments.key and not arguments.cert:
+        parser.error("--key needs --cert")
 
     import socket
     import ssl
@@ -53,7 +55,9 @@ def _relay(argv: list[str]) -> int:
         try:
             tls.load_cert_chain(arguments.cert, arguments.key)
         except OSError as error:
-            raise Failure(f"Cannot load {arguments.cert} and its key: {error}.", Exit.USAGE) from error
+            files = " and ".join(filter(None, (arguments.cert, arguments.key)))
+            why = "a PEM certificate and its own key are needed" if isinstance(error, ssl.SSLError) else error.strerror
+            raise Failure(f"Cannot load {files}: {why}.", Exit.USAGE) from error
     try:
         family = socket.AF_INET6 if six else socket.AF_INET
         listener = socket.create_server((arguments.host, arguments.port), family=family)

@@ -6,6 +6,8 @@ import { read, write } from "./transfers.js";
 const CONFLICT = 5;
 const SHOWN_TEXT = 2 ** 19;
 const SHOWN_IMAGE = 2 ** 25;
+const SHOWN_PROBLEMS = 3;
+const UTF16 = { "255,254": "utf-16le", "254,255": "utf-16be" };
 // Not SVG, which can hold scripts: it is shown as its source.
 const IMAGE = /\.(png|jpe?g|gif|webp)$/i;
 const REMARKS = { folder: "", outside: "leads outside the workspace", other: "cannot be opened" };
@@ -20,6 +22,10 @@ function make(tag, properties, ...children) {
 function sizeOf(bytes) {
   const step = Math.min(3, Math.floor(Math.log2(bytes || 1) / 10));
   return `${(bytes / 1024 ** step).toFixed(step ? 1 : 0)} ${["B", "KB", "MB", "GB"][step]}`;
+}
+
+function tally(problems, files) {
+  return files.length > 1 ? ` ${problems.length} of ${files.length} files were not uploaded.` : "";
 }
 
 export class Files {
@@ -102,13 +108,14 @@ export class Files {
     const { parts, size } = await read(this.channel, path, this.#reporter(`Reading ${name}`), most);
     if (asked !== this.#asked) return;
     const bytes = join(parts);
+    const wide = UTF16[bytes.subarray(0, 2).join()];
     let shown = make("p", {}, "This is not text. Download it to open it.");
     if (image && size <= most) {
       const type = `image/${image[1].toLowerCase().replace("jpg", "jpeg")}`;
       shown = make("img", { alt: name, src: URL.createObjectURL(new Blob([bytes], { type })) });
       shown.onload = shown.onerror = () => URL.revokeObjectURL(shown.src);
-    } else if (!bytes.includes(0)) {
-      shown = make("pre", {}, new TextDecoder().decode(bytes));
+    } else if (wide || !bytes.includes(0)) {
+      shown = make("pre", {}, new TextDecoder(wide).decode(bytes));
     }
     this.#say(size > most && shown.tagName === "PRE" ? `Showing the first ${sizeOf(most)}.` : "");
     element("facts").textContent = `${name} · ${sizeOf(size)}`;
@@ -118,19 +125,31 @@ export class Files {
   }
 
   async #download(path, name) {
+    const save = (href) => make("a", { href, download: name }).click();
+    if (document.body.dataset.way === "socket") {
+      await this.channel.ask({ op: "read", path, size: 0 }); // Says why, if it cannot be read.
+      save(`download?${new URLSearchParams({ path: JSON.stringify(path) })}`);
+      return this.#say(`${name} is in the browser's downloads.`);
+    }
     const { parts } = await read(this.channel, path, this.#reporter(`Downloading ${name}`));
     const href = URL.createObjectURL(new Blob(parts, { type: "application/octet-stream" }));
-    make("a", { href, download: name }).click();
+    save(href);
     setTimeout(() => URL.revokeObjectURL(href), 60000);
     this.#say(`Downloaded ${name}.`);
   }
 
   #queue(files) {
     const steps = this.#steps;
-    const all = async () => {
-      for (const file of files) await this.#upload(steps, file);
-    };
-    this.#uploads = this.#uploads.then(() => this.#attempt(all));
+    this.#uploads = this.#uploads.then(async () => {
+      const problems = [];
+      for (const file of files) {
+        await this.#upload(steps, file).catch((error) => {
+          const unread = `${file.name} cannot be read. If it is a folder, upload an archive of it.`;
+          problems.push(error instanceof DOMException ? unread : error.message);
+        });
+      }
+      if (problems.length) this.#say(problems.slice(0, SHOWN_PROBLEMS).join(" ") + tally(problems, files), true);
+    });
   }
 
   async #upload(steps, file) {

@@ -15,21 +15,20 @@ async function inPieces(channel, size, move, report) {
   }
 }
 
-/** The file as `parts`, and its `size`. With `most`, only its beginning, which may be of a file that grows. */
+/** The file as `parts`, and its `size`. With `most`, only its beginning, to be looked at. */
 export async function read(channel, path, report, most) {
   const first = await channel.ask({ op: "read", path, size: 0 });
   if (!most && first.size > first.largest) throw new Error(`${path} is over the limit of 1 GB. Use scp or rsync.`);
   const parts = [];
-  const keep = ({ body, stamp }) => {
-    if (!most && stamp !== first.stamp) throw new Error(`${path} changed while it was being read. Try again.`);
-    parts.push(most ? body : new Blob([body]));
-  };
-  const move = (offset, size) => ({ done: channel.ask({ op: "read", path, offset, size }).then(keep) });
+  const keep = ({ body }) => parts.push(most ? body : new Blob([body]));
+  const stamp = most ? "" : first.stamp;
+  const move = (offset, size) => ({ done: channel.ask({ op: "read", path, offset, size, stamp }).then(keep) });
   await inPieces(channel, Math.min(first.size, most ?? Infinity), move, report);
   return { parts, size: first.size };
 }
 
 export async function write(channel, path, file, replace, report) {
+  await file.slice(0, 1).arrayBuffer(); // A dropped folder fails here, also where its size is given as 0.
   await channel.ask({ op: "upload", path, size: file.size, replace });
   const move = async (offset, size) => {
     const bytes = new Uint8Array(await file.slice(offset, offset + size).arrayBuffer());

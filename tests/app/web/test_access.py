@@ -42,6 +42,22 @@ async def test_every_request_needs_the_token_its_own_origin_and_a_loopback_host(
     assert {httpx.get(page, headers=cookie | headers).status_code for headers in elsewhere} == {403}
     assert httpx.get(f"{page}..%2f..%2flocal.py", headers=cookie).status_code == 404
 
+    large = machine.write(machine.base / "large", bytes(2**26)).rename(machine.root / "large")
+    download = f"{page}download?path="
+    assert httpx.get(f'{download}"large"').status_code == 401
+    assert {httpx.get(f'{download}"large"', headers=cookie | other).status_code for other in elsewhere} == {403}
+    for path in ('"../.bashrc"', '""', '"\\ud800"', "large", "[]"):
+        assert httpx.get(download + path, headers=cookie).status_code == 404
+    with httpx.stream("GET", f'{download}"large"', headers=cookie) as growing, large.open("ab", 0) as log:
+        log.write(b"one more line")
+        assert growing.read() == bytes(2**26) and growing.headers["Content-Disposition"] == "attachment"
+    with httpx.stream("GET", f'{download}"large"', headers=cookie) as rewritten:
+        with large.open("r+b") as file:
+            file.write(b"other" * 2**24)
+        with pytest.raises(httpx.RemoteProtocolError):
+            rewritten.read()
+    large.unlink()
+
     own = cookie | {"Origin": origin}
     async with aiohttp.ClientSession() as http:
         for headers in ({"Origin": origin}, cookie, *(own | other for other in elsewhere)):

@@ -83,9 +83,9 @@ def test_a_local_browser_works_in_the_same_window_until_it_is_stopped(machine, m
 
 
 def test_a_remote_browser_works_peer_to_peer_and_the_relay_sees_nothing(machine, model, browser):
-    window = machine.window()
-    window.shell("MARK=same-window")
     with Relay(machine) as relay:
+        window = machine.window()
+        window.shell("MARK=same-window")
         window.command(f"/config helpwo.relay {relay.url}")
         link = link_of(window, "/helpwo --remote")
         address, _, secret = link.rpartition(".")
@@ -117,10 +117,20 @@ def test_a_remote_browser_works_peer_to_peer_and_the_relay_sees_nothing(machine,
         until(lambda: httpx.post(room, content=b"?").status_code == 404)
 
 
-def test_both_ends_ask_the_stun_server_that_is_set(machine, browser):
-    with Relay(machine) as relay, in_background(Stun()) as stun:
+@needs("openssl")
+def test_a_relay_serves_https_and_both_ends_ask_the_stun_server_that_is_set(machine, browser):
+    subject = "-subj /CN=relay -addext subjectAltName=IP:127.0.0.1"
+    machine.sh(f"openssl req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem {subject}")
+    assert "--key needs --cert" in machine.laintas("helpwo", "relay", "--key", "key.pem").stderr
+    assert "its own key" in machine.laintas("helpwo", "relay", "--cert", "cert.pem").stderr
+    cert, key = machine.root / "cert.pem", machine.root / "key.pem"
+    with Relay(machine, "--cert", cert, "--key", key) as relay, in_background(Stun()) as stun:
         machine.configure({"helpwo.relay": relay.url, "helpwo.stun": stun.url})
-        Tab(browser, machine.laintas("helpwo", "--remote").stdout.strip()).wait("~/shop $")
+        refused = machine.execute(f"/helpwo --relay {relay.url}").stderr
+        assert "certificate" in refused and "SSL_CERT_FILE" in refused
+        machine.env["SSL_CERT_FILE"] = str(cert)
+        link = machine.laintas("helpwo", "--remote").stdout.strip()
+        Tab(browser, link, {"ignore_https_errors": True}).wait("~/shop $")
         server = next(one for one in machine.processes() if "laintas.app.web" in one.info["cmdline"])
         own = {one.laddr.port for one in server.net_connections("udp")}
         assert stun.askers & own and stun.askers - own
@@ -133,6 +143,7 @@ def test_names_and_contents_stay_text_and_nothing_is_replaced_unasked(machine, b
     machine.write("odd/dot.png", base64.b64decode(PIXEL))
     machine.write("odd/caf\udce9.txt", "an undecodable name")
     machine.write("odd/empty", "")
+    machine.write("odd/wide.txt", "from Notepad".encode("utf-16"))
     (machine.root / "odd/out").symlink_to(machine.home)
     done = machine.laintas("helpwo")
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/\?token=[\w-]{22}\n", done.stdout)
@@ -140,12 +151,15 @@ def test_names_and_contents_stay_text_and_nothing_is_replaced_unasked(machine, b
     tab.page.click("#toggle")
     tab.entry("odd/").click()
     assert tab.entry("out").is_disabled()
-    for name, shown in ((MARKUP, "x"), ("page.html", "<script>"), ("logo.svg", "onload")):
+    for name, shown in ((MARKUP, "x"), ("page.html", "<script>"), ("logo.svg", "onload"), ("wide.txt", "Notepad")):
         tab.entry(name).click()
         tab.says("#content", shown)
         tab.page.click("#back")
     tab.page.locator("#entries button", has_text="caf").click()
     tab.says("#content", "an undecodable name")
+    with tab.page.expect_download() as download:
+        tab.page.click("#download")
+    assert download.value.path().read_text() == "an undecodable name"
     tab.page.click("#back")
     assert tab.download("empty") == b""
     tab.entry("dot.png").click()
@@ -162,6 +176,11 @@ def test_names_and_contents_stay_text_and_nothing_is_replaced_unasked(machine, b
     tab.upload(newer)
     tab.says("#progress", "Uploaded empty")
     assert (machine.root / "odd/empty").read_text() == "newer" and not tab.errors
+
+    (machine.root / "odd/taken").mkdir()
+    tab.upload([machine.write(machine.base / name, name) for name in ("taken", "free")])
+    tab.says("#progress", "1 of 2 files were not uploaded")
+    assert (machine.root / "odd/free").read_text() == "free"
 
 
 def test_a_phone_reads_a_long_diff_and_approves_it_by_touch(machine, model, browser):
