@@ -25,8 +25,8 @@ GIT_IDENTITY = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefau
 class Machine:
     """On leaving, it stops the core, and fails if a process is left or the core logged an unexpected error."""
 
-    def __init__(self, model=None):
-        self.base = Path(tempfile.mkdtemp(prefix="lw-")).resolve()
+    def __init__(self, model=None, base=None):
+        self.base = Path(base or tempfile.mkdtemp(prefix="lw-")).resolve()
         self.home = self.base / "home"
         self.state = self.home / ".laintas"
         """LAINTAS_HOME."""
