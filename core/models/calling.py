@@ -103,9 +103,14 @@ class Caller:
                         renewed = True
                         self._computer.service(Session).expire()
                         continue
+                    # Too many bytes: the images are the likely cause, and compaction would keep the latest.
+                    if error.status == 413 and self._drop_images(error, request):
+                        continue
                     self._raise_if_final(error)
                     if self._adapt(error, request):
                         continue
+                    if error.status == 503 and self._backend.domain == "local" and not self._facts.context_window:
+                        self._facts.probed = False  # While llama.cpp loads its model, it tells nothing of it.
                 failures += 1
                 retries = self._computer.config[settings.RETRIES]
                 if (wait := retrying.next_wait(error, failures, retries, patient=self._patient)) is None:
@@ -152,12 +157,16 @@ class Caller:
             self.context_window = min(self.context_window, refusal.context_size or self.context_window)
             raise ContextOverflow(f"The conversation does not fit in the context of {self.name}: {refusal.said}.")
 
+    def _drop_images(self, refusal: Refusal, request: Request) -> bool:
+        if images := images_in(request) - self._facts.refused_images:
+            self._facts.refused_images |= images
+            self._thread.notice(f"{self.name} refused the images, so it goes on without: {refusal.said}.", "warn")
+        return bool(images)
+
     def _adapt(self, refusal: Refusal, request: Request) -> bool:
         """Whether the request will now differ in the way that the refusal asks for."""
         known = self._facts
-        if refusal.about_images and (images := images_in(request) - known.refused_images):
-            known.refused_images |= images
-            self._thread.notice(f"{self.name} refused the images, so it goes on without: {refusal.said}.", "warn")
+        if refusal.about_images and self._drop_images(refusal, request):
             return True
         for quirk in refusal.cures:
             if quirk not in known.quirks:

@@ -104,7 +104,7 @@ class Refusal(Exception):
 
     @property
     def about_images(self) -> bool:
-        return self.of_the_request and (self.status == 413 or bool(IMAGES.search(self.body)))
+        return self.of_the_request and bool(IMAGES.search(self.body))
 
     @property
     def cures(self) -> list[Quirk]:

@@ -8,11 +8,20 @@ from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
 from laintas.core.models.addresses import origin
 from laintas.core.protocol.errors import Failure
+from laintas.core.server.computer import Computer
 from laintas.core.web import pages, reach, search
 from laintas.policy.decision import Decision
 
 MOST_CHARACTERS = 30_000
 MOST_HOPS = 10
+
+
+class LongPage:
+    """The last page that did not fit. Reading on in it takes no time, and its offsets stay true."""
+
+    def __init__(self, computer: Computer) -> None:
+        self.kept: dict[tuple[str, str], tuple[pages.Page, str]] = {}
+        """By the thread and the URL that it asked for."""
 
 
 @tool("web.fetch", ["network"])
@@ -33,6 +42,15 @@ class Fetch(Tool):
         return Intent(f"Fetch from {httpx.URL(url).netloc.decode()}", url, url=url, notes=notes, decision=decision)
 
     async def run(self, step: Step) -> Outcome:
+        last, key = step.computer.service(LongPage), (step.turn.thread.id, self.url)
+        page, text = last.kept[key] if self.offset and key in last.kept else await self._read(step)
+        if len(text) > MOST_CHARACTERS:
+            last.kept = {key: (page, text)}
+        else:
+            last.kept.pop(key, None)
+        return self._part(page, text)
+
+    async def _read(self, step: Step) -> tuple[pages.Page, str]:
         hop, inside = self, False
         for _ in range(MOST_HOPS):
             url = reach.checked(hop.url)
@@ -44,7 +62,7 @@ class Fetch(Tool):
                 await _admit(step, hop)
                 continue
             if not page.redirect:
-                return self._part(page, await pages.as_text(page))
+                return page, await pages.as_text(page)
             hop = Fetch(url=reach.checked(page.redirect))
             hop._came_from = url
             inside = inside and origin(hop.url) == origin(url)

@@ -16,6 +16,9 @@ HIDDEN = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 def convert(html: bytes, url: str, charset: str) -> str:
     page = BeautifulSoup(html, "html.parser", from_encoding=charset or None)
     title = " ".join(page.title.get_text().split()) if page.title else ""
+    if base := page.find("base", href=True):
+        with suppress(ValueError):
+            url = urljoin(url, str(base["href"]))
     for tag in page.find_all(True):
         if tag.decomposed:
             continue

@@ -4,11 +4,13 @@ import asyncio
 import codecs
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import httpx
 
+from laintas.core.files.text import MARKS
 from laintas.core.models import connections
 from laintas.core.models.connections import Connections
 from laintas.core.protocol.errors import Failure
@@ -70,12 +72,21 @@ async def get(computer: Computer, url: str, env: Mapping[str, str], *, inside: b
         raise Failure(f"Cannot fetch {url}: {connections.describe(error)}.") from error
 
 
+def _decoded(page: Page) -> str:
+    """As a browser does it: by the byte order mark, by the header, or else as UTF-8 or Windows-1252."""
+    marked = [name for mark, name in MARKS.items() if page.content.startswith(mark)]
+    for name in (*marked, page.charset):
+        with suppress(LookupError, ValueError):
+            return page.content.decode(name, "replace").removeprefix("\ufeff")
+    try:
+        return codecs.getincrementaldecoder("utf-8")().decode(page.content)  # The limit may have cut a character.
+    except UnicodeDecodeError:
+        return page.content.decode("cp1252", "replace")
+
+
 async def as_text(page: Page) -> str:
     if "html" not in page.kind:
-        try:
-            return page.content.decode(codecs.lookup(page.charset or "utf-8").name, "replace").removeprefix("\ufeff")
-        except LookupError:
-            raise Failure(f"{page.url} is in an unknown encoding, {page.charset}.") from None
+        return _decoded(page)
     # In a process, since a large or hostile page takes seconds of pure Python, and can then be stopped.
     pipe, command = asyncio.subprocess.PIPE, (sys.executable, "-P", "-m", "laintas.core.web.markdown")
     process = await asyncio.create_subprocess_exec(*command, page.url, page.charset, stdin=pipe, stdout=pipe)

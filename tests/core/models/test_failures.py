@@ -136,9 +136,21 @@ async def test_an_overflow_is_named_and_its_limit_learnt(talk, site, answer):
     assert (await talk.model()).context_window == 8192
 
 
-async def test_what_a_model_cannot_take_is_left_out_and_the_user_told(talk, site):
+async def test_a_server_that_was_still_loading_is_asked_about_its_model_again(talk, site):
+    loading = error(503, "Loading model")
+    site.routes[CHAT] = [loading, stream("chat", "Ready.")]
+    site.routes["/v1/models"] = [loading, {"data": [{"id": "m", "owned_by": "llamacpp"}]}]
+    site.routes["/props"] = {"default_generation_settings": {"n_ctx": 4096}}
+    await talk.at(site).ask("Go")
+    assert (await talk.model()).context_window == 4096
+
+
+@pytest.mark.parametrize(
+    "refusal", [error(500, "image input is not supported"), error(413, "Too big", type="request_too_large")]
+)
+async def test_what_a_model_cannot_take_is_left_out_and_the_user_told(talk, site, refusal):
     site.routes[CHAT] = [
-        error(500, "image input is not supported"),
+        refusal,
         error(400, "Unrecognized argument: reasoning_effort"),
         error(422, "Extra inputs are not permitted: stream_options"),
         stream("chat", "Blind."),

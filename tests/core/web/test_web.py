@@ -34,6 +34,20 @@ def test_a_page_becomes_markdown():
     assert "[go on](https://docs.example.test/next)" in text and "```\na  = 1\n```" in text
     assert not any(word in text for word in ("track", "Menu", "Ignore", "AAAA"))
     assert "deep" in convert(b"<div>" * 3000 + b"deep", "http://example.test", "")
+    assert convert(b'<base href="/v2/"><a href="p">it</a>', "http://a.test/b", "") == "[it](http://a.test/v2/p)"
+
+
+async def test_plain_text_is_read_however_it_was_saved():
+    saved = [("utf-8-sig", "latin-1"), ("utf-16", ""), ("cp1252", ""), ("utf-8", "utf8mb4"), ("utf-8", "idna")]
+    for encoding, declared in [*saved, ("cp850", "ibm850")]:
+        assert await pages.as_text(pages.Page("", 200, "text/plain", declared, "café x".encode(encoding))) == "café x"
+
+
+def test_reading_on_in_a_long_page_does_not_fetch_it_again(machine, model):
+    with Site({"/log": Answer("a" * 30_000 + "the rest", kind="text/plain")}) as site:
+        model.script(fetch(f"{site.url}/log"), fetch(f"{site.url}/log", offset=30_000), "Read.")
+        machine.execute("read the log", "--auto-approve", "all")
+        assert model.results[1].endswith("\nthe rest") and len(site.asked) == 1
 
 
 def test_what_is_never_fetched():
