@@ -116,6 +116,7 @@ async def _start(call: Invocation, name: str, text: str) -> View | None:
             inputs[key] = await window.ask({"title": wanted.description or f"The input {key}"}) or ""
         if wanted.required and not inputs[key]:
             raise Failure(f"{file.stem} needs the input {key}=… {wanted.description}".strip(), Exit.USAGE)
+    starting.check_inputs(found, inputs)
     if window and any(one.kind == "task" for one in found.by_id.values()) and not await ensure_model(window):
         return None
     run = call.workspace.service(Runs).add(file.stem, found, content, inputs, in_window=window is not None)

@@ -50,7 +50,10 @@ def recruit(parent: Thread, name: str, role: str = "", **more: Any) -> Thread:
     if name in roles.ROLES:
         name, role = "", role or name
     name = name or roster.free_name(role if role in roles.ROLES else "helper")
-    return roster.add(name, lineage.inherited(parent) | roles.profile(role) | more, hired=False)
+    inherited = lineage.inherited(parent)
+    if "model" in more:
+        inherited.pop("model_flag", None)  # It says when the parent's choice gives way to --model.
+    return roster.add(name, inherited | roles.profile(role) | more, hired=False)
 
 
 def isolate(thread: Thread, parent: Thread) -> None:

@@ -13,7 +13,7 @@ from laintas.core.usage import ledger
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
 
-INHERITED = ("model", "backend", "mode", "root", "read_only")
+INHERITED = ("model", "model_flag", "backend", "mode", "root", "read_only")
 
 
 class Budget:

@@ -5,13 +5,15 @@ from __future__ import annotations
 import asyncio
 import re
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 from laintas.core.protocol.errors import Failure
 from laintas.core.team import delegating, lineage, results, roles, workplaces
 from laintas.core.team.roster import Roster
-from laintas.core.workflows import quoting, values
+from laintas.core.workflows import outputs, quoting, values
 from laintas.core.workflows.definition import Step, every
 from laintas.policy import modes
 
@@ -68,9 +70,8 @@ class Action:
         if len(patterns) <= 1:
             return replace(setup, tools=next(iter(patterns), None))
         phases = [modes.Mode("", allowed_tools=layer) for layer in patterns]
-        # A server's tools may not have been fetched yet, so the patterns that name them stand in for them.
-        outside = [one for layer in patterns for one in layer if one.startswith("mcp.")]
-        names = dict.fromkeys([*await roles.tool_names(self.run.workspace), *outside])
+        # A server's tools may not have been fetched yet, so a pattern that every level covers is kept as it is.
+        names = dict.fromkeys(chain(await roles.tool_names(self.run.workspace), *patterns))
         return replace(setup, tools=tuple(name for name in names if not modes.refusal(phases, name, frozenset())))
 
     def _earlier(self) -> tuple[Thread | None, list[Event]]:
@@ -144,18 +145,17 @@ class Action:
             return Ended(False, text[-300:])
         output, code = text[: endings[-1].start()], endings[-1][1]
         ended = Ended(code == "0", "" if code == "0" else f"exit {code}", {"output": output, "exit_code": code})
-        return self._with_outputs(ended, r"^{}=(.*)$")
+        if names := {*self.step.outputs, *self.step.offered}:
+            ended.outputs |= await asyncio.to_thread(outputs.printed, output, names, self.computer.blobs)
+        # One that was written after a line with no end must not pass for one that was never written.
+        return self._require_outputs(ended, [name for name in self.step.offered if f"{name}=" in output])
 
     def _timed_out(self) -> str:
         return f"timed out after {self.step.seconds:g} s"
 
-    def _with_outputs(self, ended: Ended, pattern: str) -> Ended:
-        text = ended.outputs["output"]
-        for name in self.step.outputs:
-            if found := re.findall(pattern.format(re.escape(name)), text, re.MULTILINE):
-                ended.outputs[name] = found[-1]
-            elif ended.ok:
-                ended.ok, ended.note = False, f"gave no line {name}=…"
+    def _require_outputs(self, ended: Ended, more: Iterable[str] = ()) -> Ended:
+        if ended.ok and (missing := [name for name in (*self.step.outputs, *more) if name not in ended.outputs]):
+            ended.ok, ended.note = False, f"gave no line {missing[0]}=…"
         return ended
 
     async def _task(self) -> Ended:
@@ -172,7 +172,7 @@ class Action:
                 return failed
         assert thread
         answer = next((one["text"] for one in reversed(thread.events) if one["type"] == "reply"), "")
-        ended = self._with_outputs(Ended(True, "", {"output": answer}), r"^[\s`*-]*{}[`*]* ?= ?`?(.*?)[`*\s]*$")
+        ended = self._require_outputs(Ended(True, "", {"output": answer} | outputs.answered(answer, self.step.outputs)))
         return (await self._merge(thread, setup) if ended.ok else None) or ended
 
     def _brief(self) -> str:

@@ -1,9 +1,10 @@
 """What must hold between a workflow's steps, checked before any of them runs."""
 
+import re
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 
-from laintas.core.workflows import quoting, values
+from laintas.core.workflows import hints, quoting, values
 from laintas.core.workflows.definition import Condition, Fault, Step, Workflow, Written, every
 
 OWN_OUTPUTS = {"task": ["output"], "run": ["output", "exit_code"], "gate": ["output"], "steps": ["iterations"]}
@@ -60,15 +61,18 @@ def _source(workflow: Workflow, name: Written) -> Step | None:
             return None
         case ["steps", step, *_] if step not in workflow.by_id:
             raise Fault(name.line, f"there is no step `{step}`.{_near(step, [*workflow.by_id])}")
-        case ["steps", step, "status"]:
+        case ["steps", step, "status" | "conclusion"]:
             return workflow.by_id[step]
         case ["steps", step, "outputs", output]:
             source = workflow.by_id[step]
-            if output not in (has := [*OWN_OUTPUTS[source.kind], *source.outputs]):
-                raise Fault(name.line, f"`{step}` has no output `{output}`. It has {', '.join(has)}.")
+            if source.kind == "run" and "GITHUB_OUTPUT" in (script := source.body.text):
+                source.offered |= {output} if f"{output}=" in script or f"{output}<<" in script else set()
+            if output not in (has := [*OWN_OUTPUTS[source.kind], *source.outputs, *source.offered, *source.results]):
+                fix = f"Name others in its `outputs`, on line {source.line}." * (source.kind != "gate")
+                raise Fault(name.line, f"`{step}` has no output `{output}`. It has {', '.join(has)}. {fix}".strip())
             return source
-    forms = "`inputs.NAME`, `steps.ID.status` or `steps.ID.outputs.NAME`"
-    raise Fault(name.line, f"`{name.text[:80]}` is not a value. Use {forms}.")
+    forms = "Use `inputs.NAME`, `steps.ID.status` or `steps.ID.outputs.NAME`."
+    raise Fault(name.line, f"`{name.text[:80]}` is not a value. {hints.VALUES.get(name.text.split('.')[0], forms)}")
 
 
 def _tested(workflow: Workflow, test: Condition | None) -> Step | None:
@@ -77,15 +81,18 @@ def _tested(workflow: Workflow, test: Condition | None) -> Step | None:
 
 def _check_step(workflow: Workflow, step: Step) -> None:
     def unfinished(line: int, source: Step) -> Fault:
-        return Fault(line, f"`{source.id}` may not have run by then. Add it to the `needs` of `{step.id}`.")
+        fix = "Move it above" if source.in_sequence and source.outer is step.outer else "Add it to the `needs` of"
+        return Fault(line, f"`{source.id}` may not have run by then. {fix} `{step.id}`.")
 
-    for written in (step.body, *step.env.values()):
+    for name in (name for written in step.results.values() for name in values.references(written)):
+        if (source := _source(workflow, name)) and step not in source.outwards()[1:] and not step.follows(source):
+            raise unfinished(name.line, source)
+    for written in filter(None, (step.body, step.folder, *step.env.values())):
         for name in values.references(written):
             source = _source(workflow, name)
             # In a loop, a later step's value is that of the round before.
-            earlier_round = (
-                source and step.loop and source.loop is step.loop and (source is step or source.follows(step))
-            )
+            in_loop = source and step.outer and step.outer.until and source.outer is step.outer
+            earlier_round = source and in_loop and (source is step or source.follows(step))
             if source and not step.follows(source) and not earlier_round:
                 raise unfinished(name.line, source)
     if step.condition and (source := _tested(workflow, step.condition)) and not step.follows(source):
@@ -96,4 +103,8 @@ def _check_step(workflow: Workflow, step: Step) -> None:
         if "-" in variable:
             raise Fault(written.line, f"`{variable}` cannot be a variable's name.")
     if step.kind == "run":
+        for found in re.finditer(r"\$\{?(GITHUB_\w+)(?![\w:-])", step.body.text):
+            if found[1] in hints.VARIABLES and found[1] not in step.env:
+                fix = hints.VARIABLES[found[1]]
+                raise Fault(values.line_of(step.body, found.start()), f"there is no ${found[1]} here. {fix}")
         quoting.command(step, lambda _: "")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal
 
 from laintas.core.files.text import readable
@@ -32,12 +33,20 @@ def go(run: Run, thread: Thread, setup: Setup, *, redo: bool = False) -> Driver:
 
 def reopen(run: Run) -> None:
     """Give a failed run's failed steps, and all that came after them, another try. What succeeded stays."""
-    again = [one for one in run.workflow.steps if run[one].status == "failure" and not one.tolerated]
-    names = {one.id for one in again}
-    again += [one for one in run.workflow.steps if run[one].status == "skipped" and one.after & names]
-    run.states |= {one.id: State() for one in every(again)}
+    again = list(_held_back(run, run.workflow.steps))
+    run.states |= {one.id: State() for one in again}
     run.status = "interrupted"
-    run.save(*every(again))
+    run.save(*again)
+
+
+def _held_back(run: Run, steps: list[Step]) -> Iterator[Step]:
+    """A loop starts over, and a group keeps what succeeded in it."""
+    failed = {one.id for one in steps if run[one].status == "failure" and not one.tolerated}
+    for step in steps:
+        if step.id in failed and not step.until:
+            yield from (step, *_held_back(run, step.steps))
+        elif step.id in failed or (run[step].status == "skipped" and step.after & failed):
+            yield from every([step])
 
 
 def questions(run: Run) -> list[Step]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,10 +27,10 @@ class Written:
 
 @dataclass(frozen=True)
 class Condition:
-    """`subject` is or is not `value`. With no subject, `value` is `always`, `success` or `failure`."""
+    """`subject` is or is not `value`, or with no value, true. With no subject, `value` is in `values.BARE`."""
 
     subject: str
-    value: str
+    value: str | None
     line: int
     negated: bool = False
 
@@ -39,6 +40,16 @@ class Input:
     description: str = ""
     default: Written | None = None
     required: bool = True
+    type: str = "string"
+    options: tuple[str, ...] = ()
+
+    def wants(self, value: str) -> str:
+        """What it must be, if `value` is not that."""
+        if self.type == "boolean":
+            return "true or false" * (value.lower() not in ("true", "false"))
+        if self.type == "number":
+            return "a number" * (not re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", value))
+        return f"one of {', '.join(self.options)}" * bool(self.options and value not in self.options)
 
 
 @dataclass(eq=False)
@@ -50,26 +61,35 @@ class Step:
     """The task, the command or the gate's question."""
     name: str = ""
     needs: list[Written] = field(default_factory=list)
+    in_sequence: bool = False
+    """It needs the step above only for the order, so it runs though that one was skipped."""
     condition: Condition | None = None
     agent: Written | None = None
     model: str = ""
     env: dict[str, Written] = field(default_factory=dict)
+    """Its own, over those of the workflow and the steps around it."""
+    folder: Written | None = None
+    shell: str = ""
     tools: list[Written] | None = None
     outputs: list[str] = field(default_factory=list)
+    offered: set[str] = field(default_factory=set)
+    """Outputs that other steps use, and that its command may write to `$GITHUB_OUTPUT` without declaring them."""
     retries: int = 0
     seconds: float = 3600
     tolerated: bool = False
     steps: list[Step] = field(default_factory=list)
-    """A loop's body, each step after those that it needs."""
+    """The body of a loop or a group, each step after those that it needs."""
+    results: dict[str, Written] = field(default_factory=dict)
+    """The outputs that it takes from its body."""
     until: Condition | None = None
     rounds: int = 1
-    loop: Step | None = field(default=None, repr=False)
+    outer: Step | None = field(default=None, repr=False)
     after: set[str] = field(default_factory=set)
     """The steps beside it that it needs, however indirectly."""
 
     def outwards(self) -> list[Step]:
-        """It, and the loops around it."""
-        return [self, *(self.loop.outwards() if self.loop else [])]
+        """It, and the loops and groups around it."""
+        return [self, *(self.outer.outwards() if self.outer else [])]
 
     def follows(self, other: Step) -> bool:
         """Whether `other` has always ended before it starts."""

@@ -107,11 +107,12 @@ class Driver:
         run, by_id, test = self.run, self.run.workflow.by_id, step.condition
         failed = {name for name in step.after if self._failed(by_id[name])}
         if test and not test.subject and test.value != "success":
-            return test.value == "always" or bool(failed)
-        reached = not step.needs or any(run[by_id[need.text]].status != "skipped" for need in step.needs)
+            return test.value == "always" or (test.value == "failure" and bool(failed))
+        needed = [] if step.in_sequence else [run[by_id[need.text]].status for need in step.needs]
+        reached = set(needed) != {"skipped"}
         if not (test and test.subject):
             return reached and not failed
-        if re.fullmatch(r"steps\..*\.(status|outputs\.exit_code)", test.subject):
+        if re.fullmatch(r"steps\..*\.(status|conclusion|outputs\.exit_code)", test.subject):
             reached, failed = True, failed - {one.id for one in by_id[test.subject.split(".")[1]].outwards()}
         return reached and not failed and values.holds(test, run.lookup)
 
@@ -158,20 +159,21 @@ class Driver:
             self._mark(step, "running", f"{ended.note}; trying again")
 
     async def _loop(self, step: Step) -> Ended:
+        """A group has no `until`, and one round."""
         run, state, inside = self.run, self.run[step], list(every(step.steps))
-        assert step.until
-        tested = run.workflow.by_id[step.until.subject.split(".")[1]]
+        tested = run.workflow.by_id[step.until.subject.split(".")[1]].outwards() if step.until else []
         while True:
             await self._graph(step.steps)
             if not all(run[one].settled for one in step.steps):
                 raise Parked("")
-            rounds = {"iterations": str(state.attempt + 1)}
-            if broken := [one for one in step.steps if self._failed(one) and one not in tested.outwards()]:
-                return Ended(False, f"{broken[0].id} failed", rounds)
-            if values.holds(step.until, run.lookup):
-                return Ended(True, "", rounds)
+            outputs = {name: values.fill(one.text, run.lookup) for name, one in step.results.items()}
+            outputs |= {"iterations": str(state.attempt + 1)}
+            if broken := [one for one in step.steps if self._failed(one) and one not in tested]:
+                return Ended(False, f"{broken[0].id} failed", outputs)
+            if not step.until or values.holds(step.until, run.lookup):
+                return Ended(True, "", outputs)
             if state.attempt + 1 >= step.rounds:
-                return Ended(False, f"gave up after {step.rounds} iterations", rounds)
+                return Ended(False, f"gave up after {step.rounds} iterations", outputs)
             state.attempt += 1
             run.states |= {one.id: State(outputs=run[one].outputs) for one in inside}
             run.save(step, *inside)

@@ -67,7 +67,7 @@ def _cells(run: Run, step: Step) -> list[str]:
     state, status, seconds = run[step], _status(run, step), _seconds(run, step)
     timed = "" if seconds is None or status == "waiting" else duration(seconds).replace(".0 ", " ")
     count = f"round {state.attempt + 1} of {step.rounds}" if step.steps else f"try {state.attempt + 1}"
-    notes = [count] * bool(state.attempt or (step.steps and state.began)) + [" ".join(state.note.split())[:160]]
+    notes = [count] * bool(state.attempt or (step.until and state.began)) + [" ".join(state.note.split())[:160]]
     thread = run.workspace.computer.threads.get(state.thread)
     notes += [thread.turn.activity] if thread and thread.turn and thread.turn.activity != "running shell.exec" else []
     return [status, timed, ", ".join(filter(None, notes))]

@@ -4,6 +4,7 @@ Each value is assigned, quoted, to a variable on a line of its own, and only the
 bash never parses a value, and the policy and the approval card still see it.
 """
 
+import os
 import re
 import shlex
 from functools import cache
@@ -30,7 +31,12 @@ def command(step: Step, lookup: values.Lookup) -> str:
     def quoted(text: str) -> str:
         return shlex.quote(text.replace("\0", ""))
 
-    lines = [f"export {name}={quoted(values.fill(one.text, lookup))}" for name, one in step.env.items()]
+    lines = _options(step)
+    lines += [f"export {name}={quoted(values.fill(one.text, lookup))}" for name, one in step.env.items()]
+    if step.folder:
+        lines.append(f"cd {quoted(os.path.join('.', values.fill(step.folder.text, lookup)))}")
+    if "GITHUB_OUTPUT" in step.body.text:
+        lines.append("GITHUB_OUTPUT=/dev/stdout")
     names: dict[str, str] = {}
     uses: list[tuple[int, bytes, int]] = []
     text, done = b"", 0
@@ -47,6 +53,13 @@ def command(step: Step, lookup: values.Lookup) -> str:
         text = text[:at] + _placed(node, use, line) + text[at + len(use) :]
     lines += [f"{variable}={quoted(lookup(name))}" for name, variable in names.items()]
     return "\n".join([*lines, text.decode().strip()])
+
+
+def _options(step: Step) -> list[str]:
+    """As in GitHub Actions, a script ends at its first failure. A single command is left as it was written."""
+    if step.shell == "bash":
+        return ["set -eo pipefail"]
+    return ["set -e"] if step.folder or re.search(r"[;\n]", step.body.text.strip()) else []
 
 
 def _placed(node: Node, use: bytes, line: int) -> bytes:

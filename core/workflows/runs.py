@@ -77,8 +77,10 @@ class Run:
         kind, first, *rest = name.split(".")
         if kind == "inputs":
             return self.start.inputs[first]
-        state = self[self.workflow.by_id[first]]
-        return state.status if rest == ["status"] else state.outputs.get(rest[1], "")
+        state = self[step := self.workflow.by_id[first]]
+        if rest[0] == "outputs":
+            return state.outputs.get(rest[1], "")
+        return "success" if rest == ["conclusion"] and step.tolerated and state.status == "failure" else state.status
 
     def leaves(self, status: StepStatus) -> list[Step]:
         return [one for one in every(self.workflow.steps) if one.kind != "steps" and self[one].status == status]

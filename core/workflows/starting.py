@@ -63,6 +63,12 @@ def given_inputs(workflow: Workflow, text: str) -> dict[str, str]:
     return {name: readable(value) for name, value in given.items()}
 
 
+def check_inputs(workflow: Workflow, inputs: dict[str, str]) -> None:
+    for name, one in workflow.inputs.items():
+        if inputs[name] and (wanted := one.wants(inputs[name])):
+            raise Failure(f"The input {name} must be {wanted}, not {inputs[name][:60]!r}.", Exit.USAGE)
+
+
 def _takes(workflow: Workflow) -> str:
     return f"It takes {', '.join(f'{name}=…' for name in workflow.inputs) or 'none'}."
 

@@ -99,6 +99,61 @@ steps:
     assert machine.laintas("workflow", "resume").returncode == 5
 
 
+def test_a_file_in_the_words_of_github_actions(machine):
+    machine.write("-sub dir/keep", "")
+    define(
+        machine,
+        """
+on:
+  workflow_dispatch:
+    inputs:
+      deploy: {type: boolean}
+      size: {type: choice, options: [big, small], default: big}
+env: {SIZE: "${{ github.event.inputs.size }}"}
+outputs: {said: {value: "${{ steps.say.outputs.output }}"}}
+jobs:
+  build:
+    outputs: {size: "${{ steps.meta.outputs.size }}", notes: "${{ steps.meta.outputs.notes }}"}
+    steps:
+      - {id: never, if: inputs.deploy, run: touch deployed}
+      - id: meta
+        working-directory: -sub dir
+        run: |
+          echo >>ran; seq 9000
+          echo "size=$SIZE" >> "$GITHUB_OUTPUT"
+          printf 'notes<<END\\none\\ntwo\\nEND\\n' >> $GITHUB_OUTPUT
+          if false; then echo "rare=true" >> $GITHUB_OUTPUT; fi
+          seq 9000
+      - {id: rare, if: steps.meta.outputs.rare, run: touch deployed}
+      - {id: piped, shell: bash, run: false | cat, continue-on-error: true}
+      - id: script
+        if: steps.piped.conclusion == 'success'
+        run: |
+          test -e fixed
+          echo went on
+  report:
+    needs: build
+    steps:
+      - {id: say, run: "echo ${{ needs.build.outputs.size }} ${{ needs.build.outputs.notes }}"}
+  tidy: {needs: report, if: "${{ !cancelled() }}", run: "true"}
+""",
+    )
+    assert "one of big, small" in machine.laintas("workflow", "start", "w", "size=huge").stderr
+    code, run = workflow(machine, "start", "w")
+    assert (code, {name: status for name, status in statuses(run).items() if status != "success"}) == (
+        7,
+        dict.fromkeys(["build", "piped", "script"], "failure")
+        | dict.fromkeys(["never", "rare", "report", "say"], "skipped"),
+    )
+    machine.write("fixed", "")
+    code, run = workflow(machine, "resume")
+    assert (code, run["outputs"]) == (0, {"said": "big one\ntwo"}), run
+    assert (machine.root / "-sub dir/ran").read_text() == "\n" and not (machine.root / "deployed").exists()
+
+    define(machine, "steps:\n- {id: a, run: printf x; echo v=1 >>$GITHUB_OUTPUT}\n- run: echo ${{ steps.a.outputs.v }}")
+    assert workflow(machine, "start", "w", flags=())[1]["steps"]["a"]["note"] == "gave no line v=…"
+
+
 def test_a_loop_gives_up_at_its_bound(machine):
     define(
         machine,
