@@ -16,4 +16,4 @@ async def usage(call: Invocation) -> View:
 
     if (period := " ".join(call.words) or "7d") not in PERIODS:
         raise call.misuse(f"There is no period {period}")
-    return report(call.thread, PERIODS[period])
+    return await report(call.thread, PERIODS[period])

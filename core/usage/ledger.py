@@ -1,13 +1,13 @@
 """The record of every model call, and its sums."""
 
 import time
-from typing import Literal, NamedTuple
+from collections.abc import Iterable
+from typing import NamedTuple
 
 from laintas.core.protocol.events import Usage
 from laintas.core.store.log import Store
 
 SUMS = "count(*), total(input), total(output), total(cached), total(cost), count(*) - count(cost)"
-GROUPS = {"model": "model", "agent": "agent", "day": "date(time, 'unixepoch', 'localtime')"}
 
 
 class Total(NamedTuple):
@@ -60,9 +60,13 @@ def since(store: Store, start: float) -> Total:
     return _sum(store, "time >= ?", start)
 
 
-def grouped(store: Store, start: float, by: Literal["model", "agent", "day"]) -> dict[str, Total]:
-    rows = store.db.execute(f"SELECT {GROUPS[by]}, {SUMS} FROM usage WHERE time >= ? GROUP BY 1", (start,))
-    return {name: _total(*sums) for name, *sums in rows}
+def by_model_and_agent(store: Store, start: float, end: float) -> list[tuple[str, str, Total]]:
+    query = f"SELECT model, agent, {SUMS} FROM usage WHERE time >= ? AND time < ? GROUP BY 1, 2"
+    return [(model, agent, _total(*sums)) for model, agent, *sums in store.db.execute(query, (start, end))]
+
+
+def added(totals: Iterable[Total]) -> Total:
+    return _total(*map(sum, zip(*totals, strict=True)))
 
 
 def _sum(store: Store, condition: str, value: object) -> Total:

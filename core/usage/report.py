@@ -1,5 +1,7 @@
 """Usage over some days, as tables and a chart."""
 
+import asyncio
+from collections import defaultdict
 from datetime import date, timedelta
 
 from laintas.core.agent.thread import Thread
@@ -13,19 +15,27 @@ from laintas.core.usage.settings import DOLLARS, PERIODS, TOKENS
 COLUMNS = ["Usage", "Calls", "Tokens in", "Out", "Cache hits", "Cost"]
 
 
-def report(thread: Thread, days: int) -> View:
+async def report(thread: Thread, days: int) -> View:
     store = thread.computer.store
-    start = allowance.midnight(date.today() - timedelta(days - 1))
-    total = ledger.since(store, start)
-    if not total.calls:
+    models, agents, dates = (defaultdict[str, list[Total]](list) for _ in range(3))
+    for day in [date.today() - timedelta(back) for back in range(days)]:
+        span = allowance.midnight(day), allowance.midnight(day + timedelta(1))
+        for model, agent, total in ledger.by_model_and_agent(store, *span):
+            for totals in (models[model], agents[agent], dates[str(day)]):
+                totals.append(total)
+        await asyncio.sleep(0)  # A busy quarter in one query would hold the loop.
+    if not dates:
         nothing = views.text(f"No model calls in the last {days} days: 0 tokens.", "muted")
         return views.group(nothing, *_allowances(thread.computer))
-    sums = {f"{days} days": total}
+    sums = {f"{days} days": ledger.added(_summed(dates).values())}
     if (own := ledger.of_thread(store, thread.id)).calls:
         sums["this thread"] = own
-    sections = {"By model": ledger.grouped(store, start, "model"), "By agent": ledger.grouped(store, start, "agent")}
-    chart = _chart(ledger.grouped(store, start, "day"))
-    return views.group(_table(sums, sections), chart, *_allowances(thread.computer))
+    sections = {"By model": _summed(models), "By agent": _summed(agents)}
+    return views.group(_table(sums, sections), _chart(_summed(dates)), *_allowances(thread.computer))
+
+
+def _summed(groups: dict[str, list[Total]]) -> dict[str, Total]:
+    return {name: ledger.added(totals) for name, totals in groups.items()}
 
 
 def _largest_first(totals: dict[str, Total]) -> dict[str, Total]:

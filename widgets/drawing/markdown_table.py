@@ -1,7 +1,7 @@
 """A Markdown table that can grow: the rows that it keeps are laid out again only when a column's width changes."""
 
 from functools import partial
-from itertools import zip_longest
+from itertools import chain, zip_longest
 
 from markdown_it.token import Token
 from rich.console import Console
@@ -60,8 +60,8 @@ class Table:
             self._widths, self._drawn = widths, []
         self._drawn += map(self._draw, self._kept[len(self._drawn) :])
         rule = MARGIN + strip(("─" * (sum(widths) + gaps), self._console.get_style("markdown.table.border")))
-        parts = [self._draw(heading), [rule.crop(0, self._width)], *self._drawn, *map(self._draw, rest)]
-        return [row for part in parts for row in part]
+        body = chain(*self._drawn, *map(self._draw, rest))
+        return [*self._draw(heading), rule.crop(0, self._width), *body]
 
     def _cells(self, tokens: list[Token]) -> list[list[Cell]]:
         lines: list[list[Cell]] = []

@@ -147,9 +147,7 @@ def servers(machine):
 @pytest.mark.timeout(600)
 def test_a_real_model_makes_a_real_call_on_a_private_port_and_stops_when_idle(machine):
     machine.options = {}
-    machine.configure(
-        {"embedded.threads": 1, "embedded.idle_seconds": 2, "model.max_output": 80, "agent.step_limit": 2}
-    )
+    machine.configure({"embedded.threads": 1, "model.max_output": 80, "agent.step_limit": 2})
     machine.write("notes.txt", "The password is swordfish.\n")
     window = machine.window()
     assert "smollm2" in window.command(f"/model {small_model()}") and not servers(machine)
@@ -160,7 +158,7 @@ def test_a_real_model_makes_a_real_call_on_a_private_port_and_stops_when_idle(ma
         with suppress(psutil.Error):
             return [one.laddr for server in servers(machine) for one in server.net_connections() if not one.raddr]
 
-    ((host, port),) = until(listening)
+    ((host, port),) = until(listening, timeout=200)
     assert host == "127.0.0.1"
     until(lambda: httpx.get(f"http://{host}:{port}/props", trust_env=False, timeout=60).status_code == 401)
 
@@ -172,7 +170,15 @@ def test_a_real_model_makes_a_real_call_on_a_private_port_and_stops_when_idle(ma
     assert "swordfish" in until(lambda: window.events("result"))[0]["text"]
     until(lambda: window.events("turn_ended") or window.state["cards"], timeout=200)
     assert window.events("reply")[1]["usage"]["cached"] >= reply["usage"]["input"] > 0
-    until(lambda: not servers(machine))
+
+    # The idle time is cut only now: on a busy machine it could pass between two steps.
+    if window.state["cards"]:
+        window.call("thread.interrupt", thread=window.thread)
+    until(lambda: window.events("turn_ended"))
+    window.command("/config embedded.idle_seconds 0.5")
+    window.command("/config model.max_output 1")
+    window.submit("Thanks a lot", route="agent")
+    until(lambda: len(window.events("turn_ended")) == 2 and not servers(machine), timeout=200)
     assert "$0.00" in window.command("/usage")
 
 

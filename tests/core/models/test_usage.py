@@ -28,7 +28,7 @@ async def test_cost_is_known_or_said_to_be_unknown(talk, serving):
     talk.backends(gateway={"url": url}, priced={"url": url, "price": PRICE})
     for name in ("gateway:gpt-4o", "gateway:llama-3.3-70b", "gateway:gpt-99", "priced:own"):
         await talk.ask("Hi", name)
-    totals = ledger.grouped(talk.computer.store, 0, "model")
+    totals = {name: total for name, _, total in ledger.by_model_and_agent(talk.computer.store, 0, float("inf"))}
     assert totals["gpt-4o"].cost == pytest.approx((400 * 2.5 + 600 * 1.25 + 100 * 10) / 1e6)
     assert [totals[name].cost_text for name in ("llama-3.3-70b", "gpt-99", "own")] == ["unknown", "unknown", "$0.66"]
     assert ledger.of_thread(talk.computer.store, talk.thread.id).cost_text == "$0.66 + unknown"
@@ -42,7 +42,7 @@ async def test_the_report_covers_its_days_by_model_agent_and_day(talk):
         ledger.record(store, ledger.Spender("t", "", agent), "b", f"model-{age}", usage, 0.5)
         store.db.execute("UPDATE usage SET time = ? WHERE agent = ?", (time.time() - age * 86_400, agent))
     for days, count in ((7, 1), (30, 2), (90, 3)):
-        view = report(talk.thread, days)
+        view = await report(talk.thread, days)
         total, chart = view["views"]
         assert total["rows"][0][1:] == [
             f"{count}",
