@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from laintas.core.extensions.child import checking
+from laintas.core.extensions.child.binding import bound, function
 from laintas.core.extensions.child.line import ask_core
-from laintas.core.hooks.events import EVENTS
+from laintas.core.hooks.events import EVENTS, FIELDS
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
@@ -22,11 +23,16 @@ from laintas.core.protocol.views import View
 __all__ = ["Call", "Context", "Exit", "Failure", "Job", "Result", "View", "Worktree", "views"]
 
 NAME = re.compile(r"[A-Za-z0-9][\w-]{0,63}", re.ASCII)
+# What other tool formats call a handler and its schema.
+SPELLINGS = {
+    **dict.fromkeys(("function", "func", "fn", "run", "invoke", "execute", "callback"), "handler"),
+    **dict.fromkeys(("schema", "input_schema", "inputSchema"), "parameters"),
+}
 
 
 @dataclass(frozen=True)
 class Call:
-    """One use of a slash command."""
+    """One use of a slash command. It prints as its `text`, and is a sequence of its `words`."""
 
     name: str
     text: str
@@ -34,6 +40,18 @@ class Call:
     words: list[str]
     interactive: bool
     """Whether there is a window, and so someone to answer `choose` and `ask`."""
+
+    def __str__(self) -> str:
+        return self.text
+
+    def __len__(self) -> int:
+        return len(self.words)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.words)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.words[index]
 
     def show(self, view: View | str) -> None:
         """Put something in the transcript now, ahead of the command's result."""
@@ -127,11 +145,9 @@ class Registered:
     def add(self, key: str, handler: Callable[..., object]) -> None:
         if self.closed:
             raise Failure(f"Too late for {key}: register everything in setup(ctx).")
-        if not callable(handler):
-            raise Failure(f"The handler of {key} is {handler!r}, which is not a function.")
         if key in self.handlers and key.startswith(("command ", "tool ")):
             raise Failure(f"The {key} is registered twice.")
-        self.handlers.setdefault(key, []).append(handler)
+        self.handlers.setdefault(key, []).append(function(handler))
 
 
 class Context:
@@ -154,22 +170,25 @@ class Context:
     def register_command(
         self,
         name: str,
-        handler: Callable[[Call], object],
+        handler: Callable[..., object],
         description: str = "",
         *,
         usage: str = "",
         timeout: float | None = None,
     ) -> None:
-        """`/name`. It shows what the handler prints, and the text or view that it returns."""
-        name = _named("command", name.removeprefix("/"))
-        self._registered.add(f"command {name}", handler)
+        """`/name`. It shows what the handler prints, and the text or view that it returns.
+
+        The handler takes a `Call`, or by name any of `text`, `words`, `parts` and `ctx`.
+        """
+        name = _named("command", str(name).removeprefix("/"))
+        self._registered.add(f"command {name}", self._for_calls(handler))
         about = description or inspect.getdoc(handler) or f"From {self.name}."
         self._registered.commands.append({"name": name, "about": about, "usage": usage, "timeout": timeout})
 
     def register_tool(
         self,
-        name: str,
-        handler: Callable[..., object],
+        name: str | Callable[..., object] | Mapping[str, Any],
+        handler: Callable[..., object] | None = None,
         description: str = "",
         *,
         parameters: dict[str, Any] | None = None,
@@ -179,16 +198,22 @@ class Context:
         """A tool for the agent, under the manifest's `toolPrefix`.
 
         The handler gets the arguments by keyword, checked against its annotations, which are also their schema
-        unless `parameters` gives one. `capabilities` narrows the manifest's.
+        unless `parameters` gives one. `capabilities` narrows the manifest's. A function alone goes by its own name,
+        and a dict alone holds these arguments.
         """
+        if inspect.isroutine(name) and handler is None:
+            name, handler = name.__name__, name
+        if not isinstance(name, str) or handler is None:
+            self.register_tool(**_tool_fields(name))
+            return
         name = _named("tool", name.rpartition(".")[2])
-        checked, schema = checking.typed(name, handler)
+        checked, schema = checking.typed(name, function(handler), parameters, self)
         self._registered.add(f"tool {name}", checked)
         self._registered.tools.append(
             {
                 "name": name,
                 "description": description or inspect.getdoc(handler) or f"From {self.name}.",
-                "parameters": parameters or schema,
+                "parameters": schema,
                 "capabilities": None if capabilities is None else list(capabilities),
                 "timeout": timeout,
             }
@@ -201,23 +226,45 @@ class Context:
             raise Failure(f"{folder} is not a folder inside {self.folder}.")
         self._registered.skills.append(str(path))
 
-    def register_loop(self, handler: Callable[[str, Context], object]) -> None:
+    def register_loop(self, handler: Callable[..., object]) -> None:
         """Asked about each command that the agent may run. Text stands in for its output; None lets it run."""
-        self._registered.add("loop", lambda command: handler(command, self))
+        call = bound(handler, "the command", ["ctx"])
+        self._registered.add("loop", lambda command: call(command, {"ctx": self}))
 
     def register_fallback(self, handler: Callable[[Call], object]) -> None:
         """Asked about each slash command that nothing else has. None or False passes it on."""
-        self._registered.add("fallback", handler)
+        self._registered.add("fallback", self._for_calls(handler))
 
-    def register_hook(self, event: str, handler: Callable[[dict[str, Any]], object]) -> None:
-        """Told of each such event. Before a call, False or any exception refuses it."""
+    def register_hook(self, event: str, handler: Callable[..., object]) -> None:
+        """Told of each such event, as a dict or by the names of its fields.
+
+        Before a call, None or True lets it go on. Any other result, or an exception, refuses it.
+        """
         if event not in EVENTS:
             raise Failure(f"There is no event {event}. There are {', '.join(EVENTS)}.")
-        self._registered.add(event, handler)
+        # In a hook that takes nothing else, `ctx` can only mean the event.
+        alone = len(inspect.signature(function(handler)).parameters) == 1
+        call = bound(handler, "the event", [name for name in FIELDS if name != "event"] + ["ctx"] * (not alone))
+        self._registered.add(event, lambda facts: call(facts, facts if alone else facts | {"ctx": self}))
 
-    def on_teardown(self, handler: Callable[[], object]) -> None:
+    def on_teardown(self, handler: Callable[..., object]) -> None:
         """Called when the extension is unloaded, and when the core stops."""
-        self._registered.add("teardown", handler)
+        call = bound(handler, "ctx", ())
+        self._registered.add("teardown", lambda: call(self, {}))
+
+    def _for_calls(self, handler: Callable[..., object]) -> Callable[[Call], object]:
+        take = bound(handler, "the call", ("text", "words", "parts", "ctx"))
+        return lambda call: take(
+            call, {"text": call.text, "words": call.words, "parts": [f"/{call.name}", *call.words], "ctx": self}
+        )
+
+
+def _tool_fields(tool: object) -> dict[str, Any]:
+    given = tool if isinstance(tool, Mapping) else getattr(tool, "__dict__", {})
+    fields = {SPELLINGS.get(key, key): value for key, value in given.items()}
+    if not (isinstance(fields.get("name"), str) and callable(fields.get("handler"))):
+        raise Failure(f"{tool!r:.200} is not a tool. Give a function, or a name and a handler.")
+    return fields
 
 
 def _named(kind: str, name: str) -> str:

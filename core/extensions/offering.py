@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any
@@ -24,6 +25,10 @@ if TYPE_CHECKING:
     from laintas.core.gate.tool import ToolSpec
 
 Seconds = Annotated[float, msgspec.Meta(gt=0)] | None
+
+
+class Overlooked(Failure):
+    """`commands.py` seems meant for a command, and yet has passed it on."""
 
 
 class DeclaredCommand(msgspec.Struct):
@@ -137,6 +142,17 @@ async def run_command(loader: Loader, part: Part, key: str, call: Invocation, se
         raise Failure(f"/{call.name} was cancelled.", Exit.TURN_FAILED)
     result, printed = task.result()
     if result is None:
+        _explain_passing(part, call.name, printed)
         return None
     shown = [*scene.shown, *([views.text(printed.rstrip("\n"))] if printed else []), *filter(None, [result["view"]])]
     return views.group(*shown) if len(shown) > 1 else shown[0] if shown else views.text("Done.", "muted")
+
+
+def _explain_passing(part: Part, name: str, printed: str) -> None:
+    code = part.subject.content.decode(errors="replace") if part.kind == "commands" else ""
+    spelt = set(re.findall(rf"""["'](/?{re.escape(name)})["']""", code))
+    if spelt and printed.strip():
+        raise Overlooked(f"{printed}commands.py has to return True for a command that it handles.", Exit.NOT_FOUND)
+    if spelt == {name}:
+        fix = f'Compare action with "/{name}", slash included, and return True.'
+        raise Overlooked(f"commands.py did not handle /{name}. {fix}", Exit.NOT_FOUND)

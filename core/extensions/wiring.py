@@ -17,6 +17,7 @@ from laintas.core.protocol.views import View
 from laintas.core.server.computer import Computer
 from laintas.core.server.window import Window
 from laintas.core.server.workspace import Workspace
+from laintas.core.skills.index import Skills
 from laintas.core.trust import record, subjects
 
 MOST_NAMED = 20
@@ -63,10 +64,15 @@ async def load_for_command(call: Invocation) -> None:
 
 @registry.unknown.add
 async def offer_to_fallbacks(call: Invocation) -> View | None:
-    loader = call.workspace.service(Loader)
+    loader, overlooked = call.workspace.service(Loader), None
     for part in list(loader.handling("fallback")):
-        if view := await offering.run_command(loader, part, "fallback", call, None):
-            return view
+        try:
+            if view := await offering.run_command(loader, part, "fallback", call, None):
+                return view
+        except offering.Overlooked as failure:
+            overlooked = failure
+    if overlooked and call.name not in call.workspace.service(Skills).found:
+        raise overlooked
     return None
 
 

@@ -12,6 +12,8 @@ EVENTS = (
     "on_approval",
     "on_turn_end",
 )
+GATES = ("pre_tool", "pre_command", "on_approval")
+"""Those that can refuse a call."""
 FIELDS = (
     *("event", "time", "workspace", "thread", "agent"),
     *("tool", "arguments", "command", "paths", "cwd", "ok", "output"),

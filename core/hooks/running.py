@@ -18,6 +18,7 @@ from laintas.core.extensions.loader import Loader
 from laintas.core.extensions.serving import Scene
 from laintas.core.hooks import declared
 from laintas.core.hooks.declared import Declared, Hook
+from laintas.core.hooks.events import GATES
 from laintas.core.models.backends import key_variables
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
@@ -42,7 +43,7 @@ class Background:
 
 async def fire(thread: Thread, name: str, facts: dict[str, Any], setup: Setup | None = None) -> str:
     """Run them in order. Returns why the first one that blocks has failed, or nothing."""
-    workspace, before = thread.workspace, name.startswith("pre_")
+    workspace, before = thread.workspace, name in GATES
     found, loader = await _declared(workspace), workspace.service(Loader)
     about = {"event": name, "time": time.time(), "workspace": str(workspace.root), "thread": thread.id}
     event = about | {"agent": thread.agent} | facts
@@ -58,14 +59,14 @@ async def fire(thread: Thread, name: str, facts: dict[str, Any], setup: Setup | 
             return f"{fault.part.label} guards this, and is off until {fault.part.command('reload')}: {fault.why}"
     for part in list(loader.handling(name)):
         try:
-            verdict, said = await loader.call(part, name, event, Scene(thread, setup) if setup else None)
+            refusal, said = await loader.call(part, name, event, Scene(thread, setup) if setup else None)
         except Failure as error:
             if before:
                 return f"Refused by {part.name}: {error}"
             thread.notice(str(error), "warn")
         else:
-            if verdict is False and before:
-                return f"Refused by the {name} hook of {part.name}. {said}".strip()
+            if refusal is not None:
+                return f"Refused by the {name} hook of {part.name}. {said}{refusal}".strip()
             if said.strip():
                 thread.notice(said.strip())
     return ""

@@ -16,6 +16,7 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
+from laintas.core.extensions.child.advice import advice
 from laintas.core.extensions.child.line import asking
 from laintas.core.extensions.child.running import Running
 from laintas.core.protocol import wire
@@ -77,7 +78,8 @@ class Child:
             self._send({"id": request["id"], "error": {"code": failure.code or Exit.ERROR, "message": str(failure)}})
         except BaseException as error:  # `sys.exit()` in a handler is a fault of that handler, too.
             traceback.print_exc()
-            self._send({"id": request["id"], "raised": self._located(error, request["part"])})
+            told = self._located(error, request["part"]), advice(error, request["params"].get("given"))
+            self._send({"id": request["id"], "raised": ". ".join(filter(None, told))})
 
     def _located(self, error: BaseException, part: str) -> str:
         folder = str(self._parts[part].context.folder) if part in self._parts else ""

@@ -1,10 +1,14 @@
 """Each kind of file as a `setup(ctx)`."""
 
-from collections.abc import Callable
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
 from types import ModuleType
 from typing import Any
 
 from laintas.core.extensions.api import Context
+from laintas.core.extensions.child.binding import bound
+from laintas.core.extensions.child.waiting import finished
 from laintas.core.hooks.events import EVENTS
 from laintas.core.protocol.errors import Failure
 
@@ -23,19 +27,24 @@ def loop(module: ModuleType, ctx: Context) -> None:
 
 
 def hooks(module: ModuleType, ctx: Context) -> None:
-    for event in EVENTS:
-        if hasattr(module, event):
-            ctx.register_hook(event, getattr(module, event))
+    defined = [event for event in EVENTS if hasattr(module, event)]
+    for name, value in vars(module).items():
+        own = inspect.isfunction(value) and value.__module__ == module.__name__ and not name.startswith("_")
+        # A guard with a misspelt name would never run.
+        if own and name not in EVENTS and (not defined or get_close_matches(name, set(EVENTS) - {*defined}, 1, 0.8)):
+            raise Failure(f"{name} is not an event. Rename it to one of {', '.join(EVENTS)}, or to _{name}.")
+    for event in defined:
+        ctx.register_hook(event, getattr(module, event))
 
 
 def skill(module: ModuleType, ctx: Context) -> None:
-    for tool in _function(module, "get_tools", "")():
-        if callable(tool):
-            ctx.register_tool(tool.__name__, tool)
-        elif isinstance(tool, dict) and {"name", "handler"} <= tool.keys():
-            ctx.register_tool(**tool)
-        else:
-            raise Failure(f"get_tools() gave {tool!r}. Give functions, or dicts with a name and a handler.")
+    tools = finished(bound(_function(module, "get_tools", ""), "ctx", ())(ctx, {}))
+    if isinstance(tools, Mapping) and not isinstance(tools.get("name"), str):
+        tools = [{"name": name, **(one if isinstance(one, dict) else {"handler": one})} for name, one in tools.items()]
+    if not isinstance(tools, Iterable) or isinstance(tools, str | Mapping):
+        raise Failure(f"get_tools() returned {tools!r:.200}. Return a list of functions, or of dicts.")
+    for tool in tools:
+        ctx.register_tool(tool)
 
 
 def _function(module: ModuleType, name: str, parameters: str) -> Callable[..., Any]:

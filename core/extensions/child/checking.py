@@ -58,29 +58,48 @@ def as_text(shown: Any) -> str:
     return shown if isinstance(shown, str) else ""
 
 
-def typed(name: str, handler: Callable[..., object]) -> tuple[Callable[[dict[str, Any]], object], dict[str, Any]]:
-    """`handler` behind a check of its arguments, and their JSON Schema."""
-    signature = inspect.signature(handler).parameters.values()
+def typed(
+    name: str, handler: Callable[..., object], given: dict[str, Any] | None, ctx: object
+) -> tuple[Callable[[dict[str, Any]], object], dict[str, Any]]:
+    """`handler` behind a check of its arguments, and their JSON Schema, which is `given` or its annotations'."""
+    if given and not (isinstance(given, dict) and (given.get("type") == "object" or "properties" in given)):
+        raise Failure(f'The parameters of {name} must be a JSON Schema: {{"type": "object", "properties": {{...}}}}.')
+    signature = inspect.signature(handler).parameters
+    context = {"ctx": ctx} if "ctx" in signature else {}
+    named = [
+        one
+        for one in signature.values()
+        if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY) and one.name not in context
+    ]
+    # Beside a schema that does not name it, a lone parameter stands for all the arguments.
+    lone = len(named) == 1 and named[0].default is named[0].empty
+    if given is not None and lone and named[0].name not in given.get("properties", {}):
+        return lambda arguments: handler(**{named[0].name: _whole(name, arguments, given)}, **context), given
     hints = get_type_hints(handler, include_extras=True) if inspect.isroutine(handler) else {}
-    named = [one for one in signature if one.kind in (one.POSITIONAL_OR_KEYWORD, one.KEYWORD_ONLY)]
-    takes_any = any(one.kind is one.VAR_KEYWORD for one in signature)
     shape = msgspec.defstruct(
         "arguments",
         [(one.name, hints.get(one.name, Any), _default(one)) for one in named],
         kw_only=True,
-        forbid_unknown_fields=not takes_any,
+        forbid_unknown_fields=not any(one.kind is one.VAR_KEYWORD for one in signature.values()),
     )
 
     def checked(arguments: dict[str, Any]) -> object:
         try:
-            values = msgspec.convert(arguments, shape)
+            values = msgspec.convert(_whole(name, arguments, given or {}), shape)
         except msgspec.ValidationError as error:
             raise Failure(f"Bad arguments for {name}: {error}.", Exit.USAGE) from error
-        return handler(**arguments | msgspec.structs.asdict(values))
+        return handler(**arguments | msgspec.structs.asdict(values) | context)
 
     definitions = msgspec.json.schema(shape)["$defs"]
     schema = {key: value for key, value in definitions.pop("arguments").items() if key != "title"}
-    return checked, schema | ({"$defs": definitions} if definitions else {})
+    return checked, given or schema | ({"$defs": definitions} if definitions else {})
+
+
+def _whole(name: str, arguments: dict[str, Any], schema: dict[str, Any]) -> dict[str, Any]:
+    """A model that leaves an argument out must not count as the handler's fault."""
+    if missing := [one for one in schema.get("required", ()) if one not in arguments]:
+        raise Failure(f"Bad arguments for {name}: {missing[0]} is missing.", Exit.USAGE)
+    return arguments
 
 
 def _default(parameter: inspect.Parameter) -> Any:

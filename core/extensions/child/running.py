@@ -1,7 +1,6 @@
 """One loaded part, and calling its handlers."""
 
-import inspect
-from collections.abc import Awaitable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,8 @@ from laintas.core.extensions.api import Call, Context, Registered
 from laintas.core.extensions.child import checking
 from laintas.core.extensions.child.adapters import ADAPTERS
 from laintas.core.extensions.child.importing import Sources
+from laintas.core.extensions.child.waiting import finished
+from laintas.core.hooks.events import GATES
 
 
 class Running:
@@ -19,14 +20,14 @@ class Running:
 
     def set_up(self, kind: str, entrypoint: str) -> dict[str, Any]:
         """What it has registered, for the core."""
-        _finished(ADAPTERS[kind](self._sources.load(entrypoint), self.context))
+        finished(ADAPTERS[kind](self._sources.load(entrypoint), self.context))
         self.registered.closed = True
         return vars(self.registered) | {"handlers": list(self.registered.handlers)}
 
     def tear_down(self) -> None:
         try:
             for handler in reversed(self.registered.handlers.get("teardown", [])):
-                _finished(handler())
+                finished(handler())
         finally:
             self._sources.forget()
 
@@ -34,24 +35,18 @@ class Running:
         """The first answer that one of the key's handlers has, in the form that the core takes."""
         kind = key.partition(" ")[0]
         for handler in self.registered.handlers[key]:
-            value = _finished(handler(Call(**given) if kind in ("command", "fallback") else given))
+            value = finished(handler(Call(**given) if kind in ("command", "fallback") else given))
             if kind in ("command", "fallback"):
                 if value or kind == "command":
                     return {"view": None if isinstance(value, bool) else checking.view(value)}
             elif kind in ("tool", "loop"):
-                if value is not None:
+                if value is not None and (kind == "tool" or value is not False):
                     return checking.text(value)
-            elif value is False:
-                return False
+            elif key in GATES and value is not None and value is not True:
+                return _refusal(value)
         return None
 
 
-def _finished(value: object) -> Any:
-    if not inspect.isawaitable(value):
-        return value
-    import asyncio
-
-    async def wait(work: Awaitable[Any]) -> Any:
-        return await work
-
-    return asyncio.run(wait(value))
+def _refusal(value: object) -> str:
+    """Any answer but a plain yes refuses, since `{"block": True}` or a reason is surely meant to."""
+    return "" if value is False else f"It returned {value!r:.2000}, and only None or True lets a call go on."
