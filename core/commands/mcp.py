@@ -18,6 +18,7 @@ from laintas.core.server.workspace import Workspace
 from laintas.core.trust.record import Trust
 
 ACTIONS = ("list", "connect", "disconnect", "tools", "trust", "revoke", "reload")
+TRUST_PATIENCE = 10
 
 
 def _complete(workspace: Workspace, words: list[str]) -> list[str]:
@@ -28,9 +29,10 @@ def _complete(workspace: Workspace, words: list[str]) -> list[str]:
 async def mcp(call: Invocation) -> View:
     """List, trust and connect MCP servers.
 
-    A trusted server starts by itself when the agent first needs it. `connect` starts it now, and signs you in if
-    it asks. `disconnect` takes its tools away until the next `connect`, and `revoke` also signs you out. Without a
-    name, an action is for every server. `--global` means yours where the project has one of the same name.
+    `trust` starts a server once, to list its tools. After that it starts when the agent calls one. `connect` starts it
+    now, and signs you in if it asks. `disconnect` takes its tools away until the next `connect`, and `revoke` also
+    signs you out. Without a name, an action is for every server. `--global` means yours where the project has one of
+    the same name.
     """
     action, *names = [word for word in call.words if word != "--global"] or ["list"]
     if action not in ACTIONS:
@@ -44,6 +46,8 @@ async def mcp(call: Invocation) -> View:
         for entry in chosen:
             await (_trust if action == "trust" else _revoke)(call, entry)
         await reviewing.announce(call.workspace)
+        # This shows now whether it works, and spares the agent's first search the wait.
+        await servers.list_tools(TRUST_PATIENCE, [one for one in servers.usable.values() if one.entry in chosen])
     elif action in ("connect", "disconnect", "tools"):
         running = [_usable(servers, name) for name in names] or list(servers.usable.values())
         if action == "tools":

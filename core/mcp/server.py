@@ -22,7 +22,7 @@ from laintas.core.server.workspace import Workspace
 if TYPE_CHECKING:
     from laintas.core.mcp.connection import Connection
 
-REMEMBERED_SECONDS = 24 * 3600
+FRESH_SECONDS = 24 * 3600
 RETRY_SECONDS = 60
 
 
@@ -38,7 +38,11 @@ class Server:
         self._connection: Connection | None = None
         self._failed_at = 0.0
         self._lock = asyncio.Lock()
-        key = sha256(f"{entry.subject.digest}{workspace.root}".encode(errors="replace")).hexdigest()[:24]
+        # Yours starts in your home, so unless it is told the workspace, it has the same tools in each.
+        alike = entry.scope == "global" and b"${workspace" not in entry.subject.content
+        key = sha256(f"{entry.subject.digest}{'' if alike else workspace.root}".encode(errors="replace")).hexdigest()[
+            :24
+        ]
         self._memo = workspace.computer.home / "mcp" / f"tools-{key}.json"
 
     @property
@@ -50,14 +54,19 @@ class Server:
         return "connected" if self._connection and self._connection.alive and self.tools is not None else "ready"
 
     async def list_tools(self, *, needing: str = "") -> None:
-        """Offer its tools. The list of the last day will do, and starts nothing, unless it lacks one `needing`."""
+        """Offer its tools. The list from its last run will do, unless it lacks one `needing`. An old one is renewed."""
         await self._workspace.computer.warm()
         if self.tools is None and (kept := await asyncio.to_thread(self._remembered)) is not None:
-            self._offer(kept)
+            self._offer(kept[0])
+            if kept[1] > FRESH_SECONDS:
+                self._workspace.computer.spawn(self._try_to_connect())
         known = self.tools is not None and (not needing or needing in (one.replace(".", "_") for one in self.tools))
         if not known and not (self.failure and time.monotonic() < self._failed_at + RETRY_SECONDS):
-            with suppress(Failure):
-                await self.connect()
+            await self._try_to_connect()
+
+    async def _try_to_connect(self) -> None:
+        with suppress(Failure):
+            await self.connect()
 
     async def connect(self, sign_in: Callable[[str], Awaitable[object]] | None = None) -> Connection:
         await self._workspace.computer.warm()
@@ -104,10 +113,10 @@ class Server:
     def _named(self, failure: Failure) -> Failure:
         return Failure(f"The MCP server {self.entry.name}: {str(failure).rstrip('.')}.", failure.code)
 
-    def _remembered(self) -> list[dict[str, Any]] | None:
+    def _remembered(self) -> tuple[list[dict[str, Any]], float] | None:
+        """With their age."""
         with suppress(OSError, ValueError):
-            if self._memo.stat().st_mtime > time.time() - REMEMBERED_SECONDS:
-                return list(json.loads(self._memo.read_bytes()))
+            return list(json.loads(self._memo.read_bytes())), time.time() - self._memo.stat().st_mtime
         return None
 
     def _listed(self, tools: list[dict[str, Any]]) -> None:

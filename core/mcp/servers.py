@@ -1,7 +1,12 @@
 """A workspace's servers, kept in step with their configuration and its trust."""
 
 import asyncio
+import re
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
 
+from laintas.core.agent.turn import Turn
 from laintas.core.mcp import config
 from laintas.core.mcp.config import Entry
 from laintas.core.mcp.server import Server
@@ -16,9 +21,36 @@ class Servers:
         """Each with `trusted`, or why it cannot be used: `untrusted`, `changed`, `disabled` or `shadowed`."""
         self.problems: list[str] = []
         self.usable: dict[str, Server] = {}
-        self.lent: list[Entry] = []
-        """Those that an editor has passed on, for as long as it is connected."""
+        self._lent: list[tuple[Entry, object]] = []
+        """Those that editors have passed on, each with the options that its session's turns have."""
         self._lock = asyncio.Lock()
+
+    def lend(self, options: object, servers: dict[str, dict[str, Any]]) -> None:
+        """Two sessions share a server that they declare alike. Otherwise the later one's name gets a number."""
+        lent = list(self._lent)
+        for name, given in servers.items():
+            name = re.sub(r"[^\w-]+", "-", name, flags=re.ASCII)[:60]
+            for number in count(1):
+                entry = config.entry(f"{name}-{number}" if number > 1 else name, "editor", "the editor", given)
+                if all(other == entry or other.name != entry.name for other, _ in lent):
+                    break
+            lent.append((entry, options))
+        self._lent = lent
+
+    async def take_back(self, options: object) -> None:
+        if any(owner is options for _, owner in self._lent):
+            self._lent = [(entry, owner) for entry, owner in self._lent if owner is not options]
+            await self.refresh()
+
+    def serves(self, server: Server, turn: Turn) -> bool:
+        """An editor's server is for the turns of its own session alone."""
+        lenders = (owner for entry, owner in self._lent if entry == server.entry)
+        return server.entry.scope != "editor" or any(owner is turn.setup.options for owner in lenders)
+
+    def serving(self, turn: Turn) -> list[Server]:
+        if turn.thread.profile.get("isolated"):
+            return []
+        return [one for one in self.usable.values() if not one.off and self.serves(one, turn)]
 
     async def refresh(self) -> None:
         """Starts no server."""
@@ -33,7 +65,7 @@ class Servers:
     def _read(self) -> tuple[list[tuple[Entry, str]], list[str]]:
         entries, problems = config.read(self._workspace)
         trust, taken, found = self._workspace.computer.service(Trust), set(), []
-        for entry in (*entries, *self.lent):
+        for entry in (*entries, *{entry.name: entry for entry, _ in self._lent}.values()):
             state: str = "trusted" if entry.scope == "editor" else trust.state(entry.subject)
             if entry.launch.disabled or not entry.launch.enabled:
                 state = "disabled"
@@ -43,10 +75,13 @@ class Servers:
             found.append((entry, state))
         return found, problems
 
-    async def list_tools(self, seconds: float | None = None) -> None:
-        """Offer the tools of them all. A slow one goes on starting in the background after `seconds`."""
-        await self.refresh()
-        missing = [one for one in self.usable.values() if not one.off and one.tools is None]
+    async def list_tools(self, seconds: float | None = None, among: Iterable[Server] | None = None) -> None:
+        """Offer the tools of these, or of all. A slow one goes on starting in the background after `seconds`."""
+        if among is None:
+            await self.refresh()
+        missing = [
+            one for one in (self.usable.values() if among is None else among) if not one.off and one.tools is None
+        ]
         tasks = {self._workspace.computer.spawn(one.list_tools()): one for one in missing}
         # One that has failed before is tried again, but holds nothing up.
         if awaited := [task for task, one in tasks.items() if not one.failure]:
@@ -57,10 +92,10 @@ class Servers:
             servers, self.usable = self.usable, {}
             await asyncio.gather(*(one.close(forget=forget) for one in servers.values()))
 
-    def obstacles(self) -> list[str]:
+    def obstacles(self, turn: Turn | None = None) -> list[str]:
         """Why the tools of some servers are missing."""
         return [
-            str(server.failure or f"The MCP server {name} is still starting.")
-            for name, server in self.usable.items()
+            str(server.failure or f"The MCP server {server.entry.name} is still starting.")
+            for server in (self.serving(turn) if turn else self.usable.values())
             if not server.off and server.tools is None
         ]

@@ -1,9 +1,12 @@
 """When servers are started, and what the model is told of them."""
 
+from __future__ import annotations
+
 import asyncio
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from laintas.core import seams
 from laintas.core.agent.turn import Turn
@@ -15,6 +18,9 @@ from laintas.core.server.computer import Computer
 from laintas.core.server.workspace import Workspace
 from laintas.core.trust import record, subjects
 
+if TYPE_CHECKING:
+    from laintas.core.gate.tool import ToolSpec
+
 SEARCH_PATIENCE = 20
 MOST_NAMED = 30
 
@@ -25,7 +31,7 @@ async def name_servers(turn: Turn) -> None:
     await servers.refresh()
     if turn.thread.profile.get("isolated"):
         return
-    if names := sorted(name for name, server in servers.usable.items() if not server.off)[:MOST_NAMED]:
+    if names := sorted(server.entry.name for server in servers.serving(turn))[:MOST_NAMED]:
         turn.thread.tell("mcp", f"tool_search also finds the tools of these MCP servers: {', '.join(names)}")
     changed = [entry.name for entry, state in servers.entries if state == "changed"]
     for problem in servers.problems + [f"The MCP server {name} has changed: /mcp trust {name}" for name in changed]:
@@ -36,20 +42,27 @@ async def name_servers(turn: Turn) -> None:
 @stages.arriving.add
 async def fetch_tools(turn: Turn, calls: list[Call]) -> None:
     servers = turn.thread.workspace.service(Servers)
-    if not servers.usable or turn.thread.profile.get("isolated"):
+    if not servers.serving(turn):
         return
     names = {_called(call).replace(".", "_") for call in calls}
-    if "tool_search" in names:
-        await servers.list_tools(SEARCH_PATIENCE)
-    elif any(name.startswith("mcp_") for name in names):
+    if any(name.startswith("mcp_") or name == "tool_search" for name in names):
         await servers.refresh()
-    for server in list(servers.usable.values()):
+    if "tool_search" in names:
+        await servers.list_tools(SEARCH_PATIENCE, servers.serving(turn))
+    for server in servers.serving(turn):
         for name in names:
-            if name.startswith(f"mcp_{server.entry.name}_") and not server.off:
+            if name.startswith(f"mcp_{server.entry.name}_"):
                 await server.list_tools(needing=name)
                 if server.failure and server.tools is None:
                     turn.thread.notice(str(server.failure), "warn")
                     turn.thread.tell("mcp-failure", str(server.failure))
+
+
+@stages.tool_set.add
+def keep_to_its_editor(turn: Turn, spec: ToolSpec) -> str | None:
+    servers, (group, _, rest) = turn.thread.workspace.service(Servers), spec.name.partition(".")
+    server = servers.usable.get(rest.partition(".")[0]) if group == "mcp" else None
+    return f"{spec.name} belongs to an editor's session." if server and not servers.serves(server, turn) else None
 
 
 def _called(call: Call) -> str:

@@ -1,7 +1,6 @@
 """A thread as an editor's session."""
 
 import asyncio
-import re
 from pathlib import Path
 from typing import Any, TypedDict
 
@@ -13,7 +12,6 @@ from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Setup
 from laintas.core.extensions.loader import Loader
 from laintas.core.gate.approvals import Answer, Waiting
-from laintas.core.mcp import config
 from laintas.core.mcp.servers import Servers
 from laintas.core.methods import command
 from laintas.core.methods.thread import open_ as follow
@@ -50,30 +48,24 @@ class Given(msgspec.Struct):
 
 @method("editor.open")
 async def open_(client: Client, *, resume: str, servers: dict[str, dict[str, Any]]) -> Opened:
-    """As `thread.open`. The workspace has the editor's MCP servers, and turns go on, only while it is connected."""
+    """As `thread.open`. Its turns have the editor's MCP servers, and go on only while it is connected."""
+    known = client.workspace.service(Servers)
     try:
-        lent = [
-            config.entry(re.sub(r"[^\w-]+", "-", name, flags=re.ASCII)[:64], "editor", "the editor", given)
-            for name, given in servers.items()
-        ]
+        known.lend(client.options, servers)
     except ValueError as error:
         raise Failure(f"An MCP server of the editor cannot be used: {error}.", Exit.USAGE) from error
-    thread, known = open_for_window(client.workspace, resume), client.workspace.service(Servers)
+
+    def leave() -> None:
+        client.computer.spawn(_stop(client))
+        client.computer.spawn(known.take_back(client.options))
+
+    client.cleanups["editor"] = leave
+    thread = open_for_window(client.workspace, resume)
     _modes(client, thread)
     if not resume:
         thread.save()
     await follow(client, resume=thread.id)
     client.options["attended"] = "yes"
-    known.lent += lent
-
-    def leave() -> None:
-        client.computer.spawn(_stop(client))
-        for entry in lent:
-            known.lent.remove(entry)
-        if lent:
-            client.computer.spawn(known.refresh())
-
-    client.cleanups["editor"] = leave
     return {"thread": thread.id, "head": thread.head}
 
 

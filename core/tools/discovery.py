@@ -61,8 +61,7 @@ class Search(Tool):
         if not lines:
             groups = {one.name.rpartition(".")[0] or one.name for one in hidden if usable(step.turn, one)}
             lines.append(f"Search for one of these groups: {', '.join(sorted(groups))}")
-        if not step.thread.profile.get("isolated"):
-            lines += step.workspace.service(Servers).obstacles()
+        lines += step.workspace.service(Servers).obstacles(step.turn)
         count = len(tools) + len(skills)
         return Outcome("\n".join(lines), summary=f"{count} found" if count else "")
 

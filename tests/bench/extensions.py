@@ -67,7 +67,7 @@ def finding(window, model):
     def search(number):
         return between_requests(call("tool.search", query=f"lookup s7 {number}"), f"mcp.s7.lookup_s7_{number}:")
 
-    yield Figure("first search, which starts the 10 servers", search(0), "ms")
+    yield Figure("first search after a start", search(0), "ms")
     yield Figure("search among 500 skills and 500 MCP tools", median(map(search, range(1, 10))), "ms")
     results_of(window, model, *(use(f"mcp.s{n}.lookup_s{n}_9", text="x") for n in range(10)))
     assert all(event["ok"] for event in window.events("result"))

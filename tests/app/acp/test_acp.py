@@ -188,6 +188,16 @@ async def test_context_commands_and_the_editors_servers(machine, model):
         assert (machine.root / "shipped").exists()
         await editor.say(session, "/mcp")
         await eventually(lambda: "my-tools" in editor.text)
+        model.script(call("tool.search", query="lookup"), use("mcp.my-tools.lookup_s_0", text="x"), "Not mine.")
+        machine.execute("look it up", "--auto-approve", "all")
+        assert "lookup_s_0" not in model.results[0]
+        assert "belongs to an editor" in model.results[1]
+        namesake = schema.McpServerStdio(name="my tools", env=[], **stdio_server("t", 1))
+        second = (await editor.agent.new_session(cwd=str(machine.root), mcp_servers=[namesake])).session_id
+        model.script(call("tool.search", query="lookup"), "Found.")
+        await editor.say(second, "look it up")
+        assert ("mcp.my-tools-2.lookup_t_0" in model.results[0], "lookup_s_0" in model.results[0]) == (True, False)
+        await editor.agent.close_session(session_id=second)
         await editor.agent.close_session(session_id=session)
         await eventually(lambda: "No MCP servers" in machine.execute("/mcp").stdout)
 

@@ -1,5 +1,6 @@
 import fcntl
 import json
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,21 +14,23 @@ from tests.support.needs import needs
 from tests.support.waiting import until
 
 REFERENCE = Path(__file__).parents[3] / "build" / "mcp-servers"
-PACKAGES = [f"@modelcontextprotocol/server-{name}@2026.8.31" for name in ("everything", "filesystem")]
+PINNED = Path(__file__).with_name("reference")
+"""Renew its lock file with `npm install --package-lock-only --omit-lockfile-registry-resolved`."""
 
 
 @pytest.fixture(scope="session")
 def reference():
     """The protocol's own servers. A session's fixture runs with the real home, and so with the user's npm settings."""
     REFERENCE.mkdir(parents=True, exist_ok=True)
+    lock = (PINNED / "package-lock.json").read_text()
     with (REFERENCE / "installed").open("a+") as mark:
         fcntl.flock(mark, fcntl.LOCK_EX)
         mark.seek(0)
-        if str(PACKAGES) not in mark.read():
-            subprocess.run(
-                ["npm", "install", "--silent", "--ignore-scripts", "--prefix", REFERENCE, *PACKAGES], check=True
-            )
-            mark.write(str(PACKAGES))
+        if mark.read() != lock:
+            mark.truncate(0)
+            shutil.copytree(PINNED, REFERENCE, dirs_exist_ok=True)
+            subprocess.run(["npm", "ci", "--silent", "--ignore-scripts", "--no-audit"], cwd=REFERENCE, check=True)
+            mark.write(lock)
     return REFERENCE / "node_modules" / ".bin"
 
 
@@ -124,12 +127,14 @@ def test_faults_are_named_and_known_tools_start_nothing(machine, model):
     machine.write(machine.state / "mcp.json", json.dumps({"servers": servers}, indent=1).encode("utf-8-sig"))
     assert machine.execute("/mcp trust paged").returncode == Exit.NEEDED_APPROVAL
     window = machine.window()
-    assert "the server typo: it needs either a command or a url" in window.command("/mcp trust --yes")
+    trusted = window.command("/mcp trust --yes")
+    assert all(words in trusted for words in ("the server typo: it needs either a command", "45", "/no/such/server"))
     listed = window.command("/mcp tools")
     assert listed.count("mcp.paged.") == 45
     assert all(words in listed for words in ("/no/such/server", "did not answer within 0.3 s", "NO_SUCH_KEY"))
     assert "disabled" in str(refusal(window, "/mcp connect off"))
     window.command("/mcp revoke missing silent unset")
     machine.stop()
-    assert "lookup_p_44" in results_of(machine.window(), model, call("tool.search", query="lookup_p_44"))[0]
+    (other := machine.home / "other").mkdir()
+    assert "lookup_p_44" in results_of(machine.window(other), model, call("tool.search", query="lookup_p_44"))[0]
     assert starts.read_text() == "started\n"
