@@ -8,6 +8,7 @@ from laintas.core.commands.registry import Invocation, command
 from laintas.core.extensions import reviewing
 from laintas.core.extensions.loader import Loader
 from laintas.core.hooks import declared
+from laintas.core.hooks.events import GATES
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
@@ -46,14 +47,17 @@ async def _status(call: Invocation, loader: Loader) -> View:
         notes = ["blocks"] * hook.block_on_failure + [f"if {json.dumps(hook.condition)}"] * bool(hook.condition)
         rows.append([hook.type, shlex.join(hook.argv), "active" if hook.enabled else "disabled", ", ".join(notes)])
     if found.waiting:
-        rows.append(["", found.waiting.key, "untrusted", found.waiting.problem or "Review it with /hooks trust"])
+        state, held = "changed" if found.changed else "untrusted", "\n".join({one.type: 0 for one in found.held})
+        rows.append([held, found.waiting.key, state, found.waiting.problem or "Review it with /hooks trust"])
     for part in loader.parts:
-        handlers = loaded.declared.handlers if (loaded := loader.loaded.get(part.key)) else []
+        handlers = loaded.declared.handlers if (loaded := loader.loaded.get(part.key)) else part.guards
         events = [one for one in handlers if one.startswith(("pre_", "post_", "on_"))]
         if events or part.kind == "hooks":
             rows.append(["\n".join(events), part.key, *loader.status(part)])
     loader.hush()
     shown: list[View] = [reviewing.states(["Event", "Runs", "State", "Notes"], rows)] if rows else []
     shown += [views.text(problem, "bad") for problem in found.problems]
+    if found.held or any(map(loader.absent, GATES)):
+        shown.append(views.text("While a guard is off, the calls that it guarded are refused.", "warn"))
     shown += [views.text("No tool call runs until that is fixed.", "bad")] * bool(found.closed)
     return views.group(*shown or [views.text(f"No hooks. Declare them in {call.computer.home / declared.FILE}.")])

@@ -202,7 +202,7 @@ class Context:
         and a dict alone holds these arguments.
         """
         if inspect.isroutine(name) and handler is None:
-            name, handler = name.__name__, name
+            handler, name = name, str(name.__name__)
         if not isinstance(name, str) or handler is None:
             self.register_tool(**_tool_fields(name))
             return
@@ -261,7 +261,7 @@ class Context:
 
 def _tool_fields(tool: object) -> dict[str, Any]:
     given = tool if isinstance(tool, Mapping) else getattr(tool, "__dict__", {})
-    fields = {SPELLINGS.get(key, key): value for key, value in given.items()}
+    fields = {SPELLINGS.get(key) or str(key): value for key, value in given.items()}
     if not (isinstance(fields.get("name"), str) and callable(fields.get("handler"))):
         raise Failure(f"{tool!r:.200} is not a tool. Give a function, or a name and a handler.")
     return fields

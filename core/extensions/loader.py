@@ -18,6 +18,7 @@ from laintas.core.extensions.parts import Part
 from laintas.core.extensions.process import Broke, Process, Raised
 from laintas.core.extensions.serving import Scene
 from laintas.core.extensions.settings import TIMEOUT
+from laintas.core.hooks.events import GATES
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.workspace import Workspace
 from laintas.core.skills.index import Skills
@@ -42,8 +43,6 @@ class Fault:
 
     part: Part
     why: str
-    guarded: tuple[str, ...]
-    """The hooks that it can no longer answer."""
 
 
 class Loader:
@@ -79,7 +78,8 @@ class Loader:
                 await asyncio.to_thread(skills.scan)
             for part in self.parts:
                 if part.state == "changed":
-                    self._note(f"{part.label} has changed, and is off until you review it: {part.command('trust')}")
+                    off = "the calls that it guarded are refused" if part.guards else "is off"
+                    self._note(f"{part.label} has changed, and {off} until you review it: {part.command('trust')}")
 
     async def stop(self) -> None:
         async with self._lock:
@@ -105,6 +105,21 @@ class Loader:
         if part.state in ("untrusted", "changed"):
             return part.state, f"Review it with {part.command('trust')}"
         return "active" if part.key in self.loaded else part.state, part.problem
+
+    async def unguarded(self, event: str) -> str:
+        """Why a part that could refuse a call at this event cannot be asked, if there is one."""
+        if self.absent(event):
+            async with self._lock:  # It may only be loading.
+                if part := self.absent(event):
+                    state, why = self.status(part)
+                    why = "It has changed." if state == "changed" else why
+                    fix = part.command("reload" if state == "failed" else "trust")
+                    return f"{part.label} guards this, and is off until the user runs {fix}. {why}".strip()
+        return ""
+
+    def absent(self, event: str) -> Part | None:
+        off = (part for part in self.parts if part.key not in self.loaded and part.state != "shadowed")
+        return next((part for part in off if event in part.guards), None)
 
     def handling(self, key: str) -> Iterator[Part]:
         """The parts that have such a handler, the project's first."""
@@ -151,10 +166,20 @@ class Loader:
         try:
             process = self._process = self._process or await Process.start(self.workspace, self._blame)
             told, _ = await process.request("load", part.key, self._described(part), BRIEF)
-            self.loaded[part.key] = Loaded(part, await self._offer.accept(part, told), process)
+            declared = await self._offer.accept(part, told)
+            self._guarding(part, [event for event in GATES if event in declared.handlers])
+            self.loaded[part.key] = Loaded(part, declared, process)
         except (Failure, OSError) as error:
+            if part.kind == "hooks":  # What this version was meant to guard is not known.
+                with suppress(Failure, OSError):
+                    self._guarding(part, ["pre_tool"])
             self._switch_off(part.key, str(error))
             await self._ask_to_unload(part.key)
+
+    def _guarding(self, part: Part, events: list[str]) -> None:
+        if part.guards != tuple(events):
+            part.guards = tuple(events)
+            parts.record(self.workspace, part.path, guards=events)
 
     def _described(self, part: Part) -> dict[str, Any]:
         folder = part.path if part.manifest else part.path.parent
@@ -187,9 +212,7 @@ class Loader:
         loaded = self.loaded.pop(key, None)
         part = loaded.part if loaded else next((one for one in self.parts if one.key == key), None)
         if part and key not in self.faults:
-            # A hooks.py that cannot even be loaded may have been meant to guard any call.
-            handlers = loaded.declared.handlers if loaded else ["pre_tool"] * (part.kind == "hooks")
-            self.faults[key] = Fault(part, why, tuple(one for one in handlers if one.startswith("pre_")))
+            self.faults[key] = Fault(part, why)
             self._offer.publish()
             self._note(self._off(part, why))
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from laintas.core.config.file import read_json, write_json
 from laintas.core.extensions import manifest
@@ -35,6 +35,8 @@ class Part:
     manifest: Manifest | None = None
     source: str = ""
     """Where an installed extension came from."""
+    guards: tuple[str, ...] = ()
+    """The events at which the version last trusted could refuse a call. While it is off, they all are refused."""
 
     @property
     def key(self) -> str:
@@ -80,14 +82,18 @@ def place(workspace: Workspace, scope: Scope) -> Path:
 
 def discover(workspace: Workspace) -> list[Part]:
     trust, found, taken = workspace.computer.service(Trust), [], set()
+    records: dict[str, Any] = {}
     for kind, name, scope, path, base in _candidates(workspace):
         group = " ".join([scope] * (scope == "global") + [kind] * (kind in ("extension", "skill")))
         subject = subjects.of_path(f"{group}:{name}".lstrip(":"), path, base)
         if not subject.exists:
             continue
         part = Part(kind, name, scope, subject, trust.state(subject))
+        if kind == "hooks" and once_trusted(trust, subject):
+            part.guards = ("pre_tool",)  # Until it has loaded, it may be meant to guard any call.
         try:
-            _describe(part, workspace)
+            records = records or recorded(workspace)
+            _describe(part, records, trust)
         except Failure as failure:
             part.state, part.problem = "broken", str(failure)
         # Only a trusted one shadows, or cloning a repository could switch off an extension that guards the user.
@@ -98,18 +104,20 @@ def discover(workspace: Workspace) -> list[Part]:
     return found
 
 
-def _describe(part: Part, workspace: Workspace) -> None:
+def _describe(part: Part, records: dict[str, Any], trust: Trust) -> None:
+    known = records.get(part.key, {})
+    if once_trusted(trust, part.subject) and not known.get("disabled"):
+        part.guards = tuple(known.get("guards", part.guards))
     if part.subject.problem:
         raise Failure(part.subject.problem)
     if part.kind == "skill":
         part.manifest = manifest.of_skill(part.name, part.subject.parts, part.path)
     elif part.kind == "extension":
-        record = read_json(workspace.computer.home / RECORDS).get(part.key, {})
-        part.source = record.get("source", "")
+        part.source = known.get("source", "")
         part.manifest = manifest.read(part.subject.parts, part.path)
         if part.manifest.name != part.name:
             raise Failure(f"The extension {part.manifest.name} is in the folder {part.path}. Give both the same name.")
-        if record.get("disabled"):
+        if known.get("disabled"):
             part.state = "disabled"
 
 
@@ -127,9 +135,18 @@ def _candidates(workspace: Workspace) -> Iterator[tuple[Kind, str, Scope, Path, 
             yield "skill", skill.name, "project" if skill.origin == "project" else "global", skill.folder, skill.base
 
 
+def once_trusted(trust: Trust, subject: Subject) -> bool:
+    """In any version, and not revoked since. It may have become a symlink, say."""
+    return trust.state(replace(subject, problem="")) != "untrusted"
+
+
+def recorded(workspace: Workspace) -> dict[str, Any]:
+    """What `record` has noted, by path."""
+    return read_json(workspace.computer.home / RECORDS)
+
+
 def record(workspace: Workspace, path: Path, **facts: object) -> None:
-    """Note an extension's `source`, or that it is `disabled`. With no facts, forget it."""
-    file = workspace.computer.home / RECORDS
-    records = read_json(file)
+    """Note a part's `source` or `guards`, or that it is `disabled`. With no facts, forget it."""
+    records = recorded(workspace)
     known = records.pop(str(path), {})
-    write_json(file, records | ({str(path): known | facts} if facts else {}))
+    write_json(workspace.computer.home / RECORDS, records | ({str(path): known | facts} if facts else {}))

@@ -50,6 +50,9 @@ class Declared:
     """Why no call may run: a hook that may be meant to block cannot be read."""
     waiting: Subject | None = None
     """The project's file, while it is not trusted."""
+    changed: bool = False
+    held: list[Hook] = field(default_factory=list)
+    """The blocking hooks of the version that was trusted. They cannot run, and so they fail."""
 
     def add(self, document: Document, path: Path) -> None:
         entries = document.value.get("hooks", None if document.value.keys() - {"version"} else [])
@@ -76,16 +79,38 @@ def project_file(workspace: Workspace) -> Subject:
 def read(workspace: Workspace) -> Declared:
     """Blocks. The user's hooks, then the project's if they are trusted."""
     found, own, project = Declared(), workspace.computer.home / FILE, project_file(workspace)
+    trust = workspace.computer.service(Trust)
     try:
         found.add(read_document(own), own)
-        if project.exists and workspace.computer.service(Trust).trusts(project):
+        if project.exists and trust.trusts(project):
             found.add(parse_json(project.content, project.key), Path(project.key))
         elif project.exists:
-            found.waiting = project
+            found.waiting, found.changed = project, parts.once_trusted(trust, project)
+            if found.changed:
+                found.held = msgspec.convert(_noted(workspace, project), list[Hook])
     except Failure as failure:
         found.closed = str(failure)
         found.problems.append(found.closed)
     return found
+
+
+def note_guards(workspace: Workspace) -> None:
+    """Remember the blocking hooks of the project's trusted file, for when it changes."""
+    project, found = project_file(workspace), Declared()
+    if not (project.exists and workspace.computer.service(Trust).trusts(project)):
+        return
+    try:
+        found.add(parse_json(project.content, project.key), Path(project.key))
+    except Failure as failure:
+        found.closed = str(failure)
+    hooks = found.hooks + [Hook("pre_tool", [FILE], block_on_failure=True)] * bool(found.closed)
+    guards = msgspec.to_builtins([hook for hook in hooks if hook.block_on_failure and hook.enabled])
+    if guards != _noted(workspace, project):
+        parts.record(workspace, Path(project.key), guards=guards)
+
+
+def _noted(workspace: Workspace, project: Subject) -> object:
+    return parts.recorded(workspace).get(project.key, {}).get("guards", [])
 
 
 def _hook(entry: object) -> Hook:

@@ -44,19 +44,22 @@ class Background:
 async def fire(thread: Thread, name: str, facts: dict[str, Any], setup: Setup | None = None) -> str:
     """Run them in order. Returns why the first one that blocks has failed, or nothing."""
     workspace, before = thread.workspace, name in GATES
-    found, loader = await _declared(workspace), workspace.service(Loader)
+    found, loader = await current(workspace), workspace.service(Loader)
     about = {"event": name, "time": time.time(), "workspace": str(workspace.root), "thread": thread.id}
     event = about | {"agent": thread.agent} | facts
     if before and found.closed:
         return f"The hooks cannot be read, and no call runs until they can. {found.closed}"
+    if held := next((hook for hook in found.held if hook.wants(event)), None):
+        return (
+            f"The project's hooks.json has changed, so its hook {held.label} blocks until the user runs /hooks trust."
+        )
     for hook in found.hooks:
         if hook.wants(event) and (failure := await _run(hook, event, workspace)):
             if hook.block_on_failure:
                 return f"The {name} hook {hook.label} {failure}"
             thread.notice(f"The {name} hook {hook.label} {failure}", "warn")
-    for fault in loader.faults.values():
-        if name in fault.guarded:
-            return f"{fault.part.label} guards this, and is off until {fault.part.command('reload')}: {fault.why}"
+    if why := await loader.unguarded(name):
+        return why
     for part in list(loader.handling(name)):
         try:
             refusal, said = await loader.call(part, name, event, Scene(thread, setup) if setup else None)
@@ -72,7 +75,7 @@ async def fire(thread: Thread, name: str, facts: dict[str, Any], setup: Setup | 
     return ""
 
 
-async def _declared(workspace: Workspace) -> Declared:
+async def current(workspace: Workspace) -> Declared:
     """Read anew for each event, so that an edit counts at once."""
     if any(os.path.lexists(folder / declared.FILE) for folder, _ in parts.places(workspace).values()):
         return await asyncio.to_thread(declared.read, workspace)

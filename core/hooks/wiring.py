@@ -1,7 +1,6 @@
 """Where each event comes from."""
 
 import asyncio
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,18 +11,18 @@ from laintas.core.gate import stages
 from laintas.core.gate.step import Outcome, Refused, Step
 from laintas.core.guidance import notes
 from laintas.core.hooks import declared
-from laintas.core.hooks.running import Background, fire
+from laintas.core.hooks.running import Background, current, fire
 from laintas.core.hooks.sessions import Sessions
 from laintas.core.protocol.errors import Failure
 from laintas.core.protocol.events import Card, Event
 from laintas.core.server.computer import Computer
 from laintas.core.server.window import Window
 from laintas.core.server.workspace import Workspace
-from laintas.core.trust import subjects
-from laintas.core.trust.record import Trust
+from laintas.core.trust import record, subjects
 
 LONGEST_OUTPUT = 60_000
 CHANGED = "The project's hooks.json has changed, and its hooks are off until you review it: /hooks trust"
+HELD = "The project's hooks.json has changed, and its blocking hooks fail until you review it: /hooks trust"
 
 
 def _facts(step: Step) -> dict[str, Any]:
@@ -105,15 +104,20 @@ seams.turn_started.add(begin_with_turn, order=15)
 
 
 @seams.turn_started.add
-async def warn_of_change(turn: Turn) -> None:
-    """A pull can change the project's hooks, and the user must not go on relying on them."""
+async def warn_of_faults(turn: Turn) -> None:
+    """A pull or a typo can switch a hook off, and the user must not go on relying on it."""
     thread = turn.thread
-    if thread.profile.get("isolated") or not os.path.lexists(thread.workspace.root / ".laintas" / declared.FILE):
+    if thread.profile.get("isolated"):
         return
-    subject = await asyncio.to_thread(declared.project_file, thread.workspace)
-    told = any(event["type"] == "notice" and event["text"] == CHANGED for event in thread.events)
-    if turn.computer.service(Trust).state(subject) == "changed" and not told:
-        thread.notice(CHANGED, "warn")
+    found = await current(thread.workspace)
+    for text in found.problems + [HELD if found.held else CHANGED] * found.changed:
+        if not any(event["type"] == "notice" and event["text"] == text for event in thread.events):
+            thread.notice(text, "warn")
+
+
+@record.changed.add
+async def follow_trust(workspace: Workspace) -> None:
+    declared.note_guards(workspace)
 
 
 @seams.keeps_core_alive.add

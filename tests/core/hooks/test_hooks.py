@@ -5,7 +5,7 @@ import pytest
 
 from laintas.core.hooks.declared import Hook
 from laintas.core.hooks.events import EVENTS, FIELDS
-from tests.support.customising import notices, results_of
+from tests.support.customising import notices, results_of, write_extension
 from tests.support.model import call
 from tests.support.waiting import until
 
@@ -113,3 +113,36 @@ def test_python_and_project_hooks_wait_for_trust(machine, model):
     results_of(window, model, touch("secret3"))
     made = {path.name for path in machine.root.iterdir()}
     assert made == {".laintas", "secret1", "fine", "by-project", "again", "secret3"}
+
+
+def test_a_guard_that_has_changed_fails_closed(machine, model):
+    def told(*names):
+        return results_of(window, model, *map(touch, names))
+
+    guard = {"type": "pre_command", "argv": ["true"], "condition": {"command": "* push"}, "block_on_failure": True}
+    declare(machine, guard, folder=machine.root / ".laintas")
+    python = machine.write(".laintas/hooks.py", "def pre_command(event):\n    pass")
+    watcher = machine.write(machine.state / "hooks.py", "def post_tool(event):\n    pass")
+    folder = write_extension(machine, "guard", "def setup(ctx):\n    ctx.register_hook('pre_tool', lambda event: None)")
+    machine.execute("/trust allow", "--yes")
+    machine.execute("/hooks trust", "--yes")
+    machine.stop()
+    declare(machine, folder=machine.root / ".laintas")
+    watcher.write_text("# It guarded nothing.")
+    window = machine.window()
+    assert "/hooks trust" in told("push", "unguarded")[0]
+    assert "its blocking hooks fail" in notices(window)
+    assert "are refused" in window.command("/hooks")
+    python.write_text("")
+    assert "hooks.py guards this" in told("edited")[0]
+    python.unlink()
+    python.symlink_to(watcher)
+    assert "symlink" in told("linked")[0]
+    window.command("/hooks revoke")
+    machine.write(folder / "main.py", "def setup(ctx):\n    1 / 0")
+    assert "/extensions trust guard" in told("extended")[0]
+    window.command("/trust allow guard --yes")
+    assert "ZeroDivisionError" in told("broken")[0]
+    window.command("/extensions revoke guard")
+    told("revoked")
+    assert {path.name for path in machine.root.iterdir()} == {".laintas", "unguarded", "revoked"}
