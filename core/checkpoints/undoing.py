@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from laintas.core.agent.thread import Thread
-from laintas.core.checkpoints import describing, planning
+from laintas.core.checkpoints import describing, planning, separating
 from laintas.core.checkpoints.describing import listing, name_of, outcome
 from laintas.core.checkpoints.entries import Change
 from laintas.core.checkpoints.journal import Checkpoint, Kind
@@ -26,14 +26,20 @@ KEEP, REVERT, KEEP_ALL, REVERT_ALL = "keep", "revert", "keep all", "revert all"
 
 
 class Undo:
-    """Reverses the work of `checkpoints`, or with `whole` all that has changed since the one given."""
+    """Reverses the work of `checkpoints`, or with `whole` all that has changed since the one given.
 
-    def __init__(self, call: Invocation, checkpoints: list[Checkpoint], what: str, *, whole: bool = False) -> None:
+    With `by_lines`, a file that was changed again in other lines is no conflict: it keeps those lines.
+    """
+
+    def __init__(
+        self, call: Invocation, checkpoints: list[Checkpoint], what: str, *, whole: bool = False, by_lines: bool = False
+    ) -> None:
         self._call = call
         self._keeper = keeper_of(call.thread)
         self._checkpoints = checkpoints
         self._what = what
         self._whole = whole
+        self._by_lines = by_lines
         self._root = Path(checkpoints[0].root)
         self._base = os.fsencode(self._root)
         self._largest_file = 0
@@ -84,7 +90,9 @@ class Undo:
         if self._whole:
             plan = planning.plan(tracker, planning.changes_since(tracker, self._checkpoints[0]))
         else:
-            plan = planning.plan(tracker, planning.changes_of(tracker, self._checkpoints))
+            plan = planning.plan(tracker, recorded := planning.changes_of(tracker, self._checkpoints))
+            if self._by_lines:
+                separating.separate(tracker, plan, recorded)
         if self._call.yes:
             return plan, []
         both = ([name_of(self._base, one), "you will be asked"] for one in plan.conflicts)

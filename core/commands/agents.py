@@ -228,7 +228,7 @@ async def _undo(call: Invocation, thread: Thread) -> View:
     if not (turn := choosing.last_turn(own)):
         raise Failure(f"{thread.agent} has changed nothing that can be undone.", Exit.NOT_FOUND)
     what = choosing.title(call, turn)
-    return await Undo(call, turn, what).run(f"Undo {what}?", "undo")
+    return await Undo(call, turn, what, by_lines=True).run(f"Undo {what}?", "undo")
 
 
 async def _act(call: Invocation, action: str, thread: Thread) -> View | None:

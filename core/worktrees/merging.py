@@ -50,6 +50,7 @@ class Merge:
     def write(self) -> None:
         """All or nothing: if one file cannot be written, those before it are put back."""
         done: list[tuple[str, Version | None]] = []
+        _remove_spares(self.writes)
         try:
             # Deletions go first, as a file may take the place of a folder or a folder that of a file.
             for name, version in sorted(self.results.items(), key=lambda pair: pair[1] is not None):
@@ -79,7 +80,8 @@ def merge(top: Path, changes: list[Change], ours_label: str, theirs_label: str) 
         elif ours == before:
             made.results[name] = after
         elif ours and after and _is_text(ours) and _is_text(after) and (not before or _is_text(before)):
-            content, clean = _merge_text(ours, before, after, ours_label, theirs_label)
+            base = before.content if before else b""
+            content, clean = merge_text(ours.content, base, after.content, ours_label, theirs_label)
             made.results[name] = Version(after.mode if before and before.mode == ours.mode else ours.mode, content)
             if not clean:
                 made.conflicts.append(Conflict(name, "both changed the same lines", content.decode(errors="replace")))
@@ -122,12 +124,22 @@ def _read(path: Path) -> Version | None:
     return Version(PROGRAM if mode & stat.S_IXUSR else FILE, path.read_bytes())
 
 
-def _merge_text(ours: Version, before: Version | None, after: Version, mine: str, other: str) -> tuple[bytes, bool]:
+def merge_text(ours: bytes, base: bytes, theirs: bytes, mine: str = "", other: str = "") -> tuple[bytes, bool]:
+    """The result, and whether it is clean. That of binary files never is."""
     with tempfile.TemporaryDirectory() as folder:
-        for name, version in (("ours", ours), ("base", before), ("theirs", after)):
-            Path(folder, name).write_bytes(version.content if version else b"")
+        for name, content in (("ours", ours), ("base", base), ("theirs", theirs)):
+            Path(folder, name).write_bytes(content)
         done = git.run(Path(folder), "merge-file", "-L", mine, "-L", "base", "-L", other, "ours", "base", "theirs")
         return Path(folder, "ours").read_bytes(), done.returncode == 0
+
+
+def _remove_spares(paths: tuple[Path, ...]) -> None:
+    """Those that a killed write of these files has left beside them."""
+    stems = {writing.spare_beside(path).with_suffix("").with_suffix("") for path in paths}
+    for folder in {path.parent for path in paths}:
+        for spare in folder.glob(".*.????????.laintas"):
+            if spare.with_suffix("").with_suffix("") in stems:
+                spare.unlink()
 
 
 def _put(top: Path, name: str, version: Version | None) -> None:

@@ -1,11 +1,12 @@
 """What agents may do to each other."""
 
 import threading
+from dataclasses import replace
 
 import pytest
 
 from tests.support.cast import cast, results, told
-from tests.support.model import call, say, together
+from tests.support.model import ScriptedModel, call, say, together
 from tests.support.needs import needs
 from tests.support.shop import open_shop
 from tests.support.waiting import until
@@ -101,6 +102,19 @@ def test_depth_number_and_spend_are_bounded(machine, model, settings, words, req
     assert machine.execute("again").returncode == 0
     assert any(words in told(request) for request in model.requests)
     assert len(model.requests) <= requests
+
+
+def test_a_child_has_its_parents_backend_and_model_and_stops_at_the_cost_bound(machine, model):
+    machine.configure({"agents.dollars": 0.1})
+    with ScriptedModel() as other:
+        costly = replace(call("fs.ls", path="."), prompt_tokens=30_000)  # 7.5 cents.
+        heard = cast(other, {"go on then": [call("agent.spawn", task="spend"), WAIT, "Done."], "spend": [costly]})
+        window = machine.window()
+        window.command(f"/backend add other {other.url}")
+        window.command("/model other:gpt-4o")
+        assert window.turn()["status"] == "done"
+        assert "have spent their $0.10 (agents.dollars)" in results(heard["go on then"])[1]
+        assert (heard["spend"]["model"], len(results(heard["spend"])), model.requests) == ("gpt-4o", 1, [])
 
 
 def test_two_agents_cannot_message_each_other_for_ever(machine, model):

@@ -2,6 +2,7 @@
 
 import threading
 
+from tests.core.workflows.test_crashes import kill_core
 from tests.support.cast import cast, results, told
 from tests.support.model import call, say, together
 from tests.support.needs import needs
@@ -36,9 +37,29 @@ def test_undoing_one_agents_applied_work_leaves_the_others(machine, model):
 
     assert after("/agents apply all") == (["ann", "bob", "cat"], ["ONE", "TWO", "THREE"])
     assert after("/undo") == (["ann", "bob"], ["ONE", "TWO", "three"])
-    # The file that bob changed after ann is left alone.
-    assert after("/agents undo ann") == (["bob"], ["ONE", "TWO", "three"])
-    assert after("/agents undo ann", 4) == after("/agents undo cat", 4) == (["bob"], ["ONE", "TWO", "three"])
+    # Bob changed that file after ann, and keeps his line.
+    assert after("/agents undo ann") == (["bob"], ["one", "TWO", "three"])
+    assert after("/agents undo ann", 4) == after("/agents undo cat", 4) == (["bob"], ["one", "TWO", "three"])
+    assert after("/redo") == (["ann", "bob"], ["ONE", "TWO", "three"])
+    machine.sh("sed -i s/TWO/mine/ n.txt")
+    assert after("/agents undo bob") == (["ann"], ["ONE", "mine", "three"])
+
+
+def test_a_kill_while_work_is_applied_loses_nothing_and_applying_again_finishes(machine, model):
+    open_shop(machine)
+    machine.write("a.txt", LINES)
+    making = "sed -i s/one/ONE/ a.txt; mkdir made; for n in $(seq 1000 1399); do echo $n >made/$n; done"
+    cast(model, {"make": [call("shell.exec", command=making), "Made."]})
+    assert machine.execute("/spawn ann: make", "--auto-approve=all", "--no-sandbox").returncode == 0
+    machine.sh("sed -i s/three/mine/ a.txt")
+    client = machine.client()
+    client.begin("command.run", line="/agents apply ann --yes", thread=client.call("thread.open"))
+    until((machine.root / "made/1000").exists)
+    kill_core(machine)
+    again = machine.execute("/agents apply ann", "--yes")
+    assert again.returncode in (0, 4), again.stderr  # 4 if it had finished before the kill.
+    assert machine.sh("cat a.txt made/*").split() == ["ONE", "two", "mine", *map(str, range(1000, 1400))]
+    assert len(list((machine.root / "made").iterdir())) == 400
 
 
 def test_a_hired_agent_writes_in_place_unless_another_is_writing_there(machine, model):

@@ -3,6 +3,7 @@ import threading
 from pathlib import Path
 
 from tests.support.cast import cast, results, told
+from tests.support.customising import stdio_server, use
 from tests.support.model import call, say
 from tests.support.needs import needs
 from tests.support.shop import open_shop
@@ -214,6 +215,28 @@ steps:
     for request in heard.values():
         assert ["alpha" in one for one in results(request)] == [True, False, False]
     assert len(heard) == 2 and not (machine.root / "n.txt").exists()
+
+
+def test_nested_phases_narrow_the_tools_of_a_server_that_has_not_started(machine, model):
+    machine.write(machine.state / "mcp.json", {"servers": {"s": stdio_server()}})
+    assert machine.execute("/mcp trust", "--yes").returncode == 0
+    machine.stop()
+    define(
+        machine,
+        """
+tools: ["*"]
+jobs:
+  narrow: {tools: [mcp.s.*, fs.read], steps: [{task: phase one, tools: [mcp.s.echo]}]}
+  wide: {tools: ["*"], task: phase two}
+""",
+    )
+    tries = [use("mcp.s.echo", text="hi"), use("mcp.s.grow", text="hi"), "Tried."]
+    heard = cast(model, {"phase one": tries, "phase two": tries})
+    assert workflow(machine, "start", "w")[0] == 0
+    assert {cue: ["got hi" in one for one in results(request)] for cue, request in heard.items()} == {
+        "phase one": [True, False],
+        "phase two": [True, True],
+    }
 
 
 def test_parallel_writers_get_worktrees_and_a_conflict_goes_back_to_its_agent(machine, model):
