@@ -13,6 +13,8 @@ Drawing = Callable[[int, Palette], list[Row]]
 
 
 class Sheet(LineView):
+    scrolled_by = "PgDn or the wheel"
+    """The page keys do not reach every sheet."""
     _top = 0
     _drawing: Drawing | None = None
     _drawn: tuple[tuple[int, Palette], list[Row]] | None = None
@@ -38,7 +40,7 @@ class Sheet(LineView):
     def line_at(self, y: int) -> Strip:
         rows, number = self.rows(), self._top + y
         if y and y == self.size.height - 1 and (left := len(rows) - number) > 1:
-            return strip((f"↓ {left:,} more lines: PgDn or the wheel", self.palette["warn"]))
+            return strip((f"↓ {left:,} more lines: {self.scrolled_by}", self.palette["warn"]))
         return built(rows[number]) if number < len(rows) else BLANK
 
     def lines_between(self, first: Place, last: Place) -> Iterable[Strip]:
