@@ -68,7 +68,9 @@ async def say_which_key(turn: Turn) -> None:
     if chosen and chosen.backend.from_environment and not any(one["type"] == "message" for one in turn.thread.events):
         backend = chosen.backend
         key = backend.profile.key.removeprefix("env:")
-        turn.thread.notice(f"Using {key} from the environment: {chosen.title} at {backend.origin}. /model changes it.")
+        if turn.setup.client_env.get(key):  # Otherwise the turn says that it is missing.
+            where = f"{chosen.title} at {backend.origin}"
+            turn.thread.notice(f"Using {key} from the environment: {where}. /model changes it.")
 
 
 @seams.badges.add

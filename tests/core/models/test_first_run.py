@@ -28,6 +28,8 @@ def test_a_key_in_the_environment_is_used_and_named(machine, site, other):
     assert machine.laintas("-e", "hello").stdout == "Hello again.\n"
     assert other.asked[-1].json["model"] == "small"
     assert {asked.headers["x-api-key"] for asked in site.asked} == {"sk-ant-secret"}
+    del machine.env["ANTHROPIC_API_KEY"]
+    assert machine.laintas("-e", "hello").stderr.startswith("laintas: The key's variable, ANTHROPIC_API_KEY, is not")
 
 
 def test_with_no_model_the_shell_works_and_a_sentence_offers_a_server_that_is_running(machine, model, site):
