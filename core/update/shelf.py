@@ -20,6 +20,8 @@ from laintas.core.protocol.version import __version__
 
 PROGRAMS = ("laintas", "laintas-cli")
 RECEIPT = "receipt.json"
+UPGRADES = {"/pipx/venvs/": "pipx reinstall laintas-workbench", "/uv/tools/": "uv tool upgrade laintas-workbench"}
+"""What updates a copy that another installer owns, by where that keeps it."""
 # Every module that a window, a core or a turn needs is imported once, before anything depends on it.
 SELF_TEST = """
 import laintas.app.window.workbench
@@ -115,7 +117,10 @@ class Shelf:
         for link in (self.bin / name for name in PROGRAMS):
             ours = link.is_symlink() and link.readlink() == self.current / "bin" / link.name
             if os.path.lexists(link) and not ours:
-                raise Failure(f"{link} was put there by something else. Update with that, or remove it.", Exit.CONFLICT)
+                target = os.path.realpath(link)
+                how = next((f"`{line}`" for place, line in UPGRADES.items() if place in target), "that")
+                advice = f"Update with {how}, or remove it."
+                raise Failure(f"{link} was put there by something else. {advice}", Exit.CONFLICT)
 
     def self_test(self, folder: Path, env: dict[str, str]) -> str:
         """The version in `folder`, if it starts."""

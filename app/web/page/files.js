@@ -87,7 +87,7 @@ export class Files {
     const crumb = (name, depth) => make("button", { onclick: () => this.#go(steps.slice(0, depth)) }, name);
     element("trail").replaceChildren(...[root, ...steps].flatMap((name, depth) => [crumb(name, depth), "/"]));
     const rows = entries.map((entry) => this.#row(entry));
-    if (more) rows.push(make("li", {}, `${more.toLocaleString()} more. Use the filter to find them.`));
+    if (more) rows.unshift(make("li", {}, `${more.toLocaleString()} more are not listed. The filter finds them.`));
     element("entries").replaceChildren(...rows);
     [element("browsing").hidden, element("viewing").hidden] = [false, true];
   }

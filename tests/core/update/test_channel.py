@@ -80,6 +80,9 @@ def test_a_bad_channel_or_a_busy_shelf_is_named(shelf, channel):
     (shelf.bin / "laintas").unlink()
     (shelf.bin / "laintas").write_text("from pipx")
     assert "something else" in refused(shelf, channel.url)
+    (shelf.bin / "laintas").unlink()
+    (shelf.bin / "laintas").symlink_to("../share/uv/tools/laintas-workbench/bin/laintas")
+    assert "uv tool upgrade" in refused(shelf, channel.url)
 
 
 def test_checksums_in_each_usual_form_are_read_and_only_one_old_version_is_kept(shelf, channel):
@@ -102,3 +105,6 @@ def test_the_version_is_shown_without_asking_any_host(machine, channel):
     machine.execute(f"/config update.releases {channel.url}")
     shown = machine.execute("/v").stdout
     assert __version__ in shown and platform.machine() in shown and not channel.asked
+    machine.execute(f"/config update.releases {channel.url.replace('//', '//me:hunter2@')}")
+    for done in (machine.execute("/v"), machine.execute("/v check")):
+        assert channel.url in done.stdout + done.stderr and "hunter2" not in done.stdout + done.stderr
