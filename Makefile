@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test check bench soak docs snapshots dist setup
+.PHONY: run test check bench soak docs snapshots sample dist setup
 
 run: setup
 	@$(BIN)/laintas $(ARGS)
@@ -30,6 +30,10 @@ docs: setup
 
 snapshots: setup
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -n 3 tests/e2e/test_snapshots.py
+
+# This version's LAINTAS_HOME, which tests/samples/ then keeps open for every later one.
+sample: setup
+	$(BIN)/python -m tests.samples.build
 
 setup: .venv/installed
 
