@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from laintas.core.routing import vocabulary as known
-from laintas.core.routing.surroundings import KEYWORDS, Surroundings
+from laintas.core.routing.surroundings import Surroundings
 from laintas.core.routing.words import Clause
 
 FLAG = re.compile(r"--?[A-Za-z0-9?@]|--$|\+[%\w]")
@@ -13,6 +13,9 @@ PLAIN = re.compile(r"\(?([^\W\d_]+(?:['’][^\W\d_]+)?)\)?[.,:?!]*")
 PUNCTUATED = re.compile(r"""(?:[^\W\d_]{2}|["'`)\d]),$|[^\W\d_]{2}[?!:]$|[^\W\d_]{2}["'`)]?\.$""")
 CONTRACTED = re.compile(r"[^\W\d_]+['’](?:s|t|ll|re|ve|m|d)[.,?!]*")
 UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f]{5}|[，。？！]|[\uac00-\ud7af]{2}")
+# Subcommands and options are ASCII, so such a word is a file's name or else prose.
+FOREIGN = re.compile(r"[^\x00-\u024f]")
+ADVERB = re.compile(r"[a-z]{3}(?:[aeul]l|ve|te|nt|ct|ow|ck|ed|ss|ab|om)ly")
 INFLECTED = re.compile(r"[a-z]{3}(?:ing|ed|ly|tion|ies)$|[a-z]{3}[^su]s$")
 OPENERS = frozenset({"if", "then", "else", "elif", "do", "while", "until", "{", "(", "!"})
 CLOSERS = frozenset({"fi", "done", "esac", "}", ")"})
@@ -26,7 +29,7 @@ def program(clause: Clause, around: Surroundings) -> tuple[str, list[str]]:
         if words[0] in known.WRAPPERS:
             while rest and (FLAG.match(rest[0]) or rest[0][0].isdigit()):
                 rest = rest[1:]
-            if not rest or rest[0] in KEYWORDS:
+            if not rest or rest[0] in known.KEYWORDS:
                 break
             if not (ASSIGNMENT.match(rest[0]) or _is_run(rest[0], around) or rest[0] in known.DESTRUCTIVE):
                 break
@@ -45,27 +48,54 @@ def weigh(clause: Clause, around: Surroundings) -> float:
     if not name or name in CLOSERS:
         return -2
     runs, base = _is_run(name, around), name.rpartition("/")[2]
-    bare = [(word, found[1]) for word in _operands(arguments, around) if (found := PLAIN.fullmatch(word))]
-    words = [word.lower() for _, word in bare]
-    prose = sum(map(_weight, words))
+    if runs and _is_idiom(base, arguments):
+        return -1
+    if runs and base not in known.VERBS and "echo" in arguments[1:]:
+        arguments = arguments[: arguments.index("echo")]  # As in `ssh host echo it works`.
+    operands = _operands(arguments, around)
+    words = [found[1].lower() for word in operands if (found := PLAIN.fullmatch(word))]
+    prose = sum(map(_weight, words)) + _script(base, operands)
+    prose += 1.5 * (len(words) > 2 and not known.TROUBLE.isdisjoint(words[base in known.PATTERN_FIRST :]))
+    prose += 0.6 * any(number.isdigit() and word.endswith("s") and word in words for number, word in pairwise(operands))
     prose += 1.5 * min(2, sum(bool(PUNCTUATED.search(word)) and not around.exists(word) for word in arguments))
-    prose += 3 * any(UNSPACED.search(word) and word[0] not in "\"'" and not around.exists(word) for word in arguments)
     shell = _shell_signs(clause, arguments)
     if not runs and name not in known.SYSTEM:
         return _weigh_unknown(name, arguments, prose + 0.4 * len(words) - shell)
     if base in known.FREE_TEXT:
-        return min(prose, len(words)) - 6.5 - 3 * shell
-    if base in known.TWO_FILES and len(arguments) == 2 and not (base in known.ONE_WORD or known.GRAMMAR & {*words}):
-        return -1
-    if (base, *arguments) == ("who", "am", "i"):
+        about_it = words[:1] in (["is"], ["does"], ["doesn't"], ["isn't"], ["command"]) and len(words) > 2
+        return min(prose, len(words)) - (0 if about_it else 6.5) - 3 * shell
+    counted = arguments[:1] == ["two"] or base in known.ONE_WORD
+    if base in known.TWO_FILES and len(arguments) == 2 and not (counted or known.GRAMMAR & {*words}):
         return -1
     if name in around.names and base not in known.VERBS:
         shell += 0.5
     return prose + _objects(base, arguments, words, around) - shell - 1
 
 
+def _is_idiom(name: str, arguments: list[str]) -> bool:
+    """A command whose own grammar explains what would otherwise count as prose."""
+    if name in known.PATTERN_FIRST and len(arguments) == 2:
+        return arguments[0] not in ("for", "in", "through") and bool(re.search(r"\w\.\w|[/*]", arguments[1]))
+    if name in ("scp", "rsync") and len(arguments) == 2:
+        return arguments[1].endswith(":")
+    letters = len(arguments) > 1 and all(len(word) == 1 and word.isascii() for word in arguments)
+    return letters or bool(known.PHRASES.fullmatch(" ".join([name, *arguments])))
+
+
 def _weight(word: str) -> float:
-    return 3 if CONTRACTED.fullmatch(word) else 2 if word in known.GRAMMAR else 0.9 if word in known.SMALL else 0
+    if CONTRACTED.fullmatch(word):
+        return 3
+    if word in known.GRAMMAR or ADVERB.fullmatch(word):
+        return 2
+    return 0.9 if word in known.SMALL else 0 if word.isascii() else 0.8
+
+
+def _script(name: str, operands: list[str]) -> float:
+    """What unquoted words in another alphabet add. One may well be a name, for a program that takes names."""
+    foreign = [word for word in operands if FOREIGN.search(word) and not re.search(r"""["'/=]|\.\w+$""", word)]
+    if any(map(UNSPACED.search, foreign)) or len(foreign) > 1:
+        return 4
+    return 2.5 * (bool(foreign) and name not in known.NAMING)
 
 
 def _operands(arguments: list[str], around: Surroundings) -> list[str]:
@@ -101,8 +131,15 @@ def _objects(name: str, arguments: list[str], words: list[str], around: Surround
         if not strangers:
             return -0.9 * len(words)
         return 0.4 if len(arguments) == 1 else 0.9 + 0.7 * len(words)
+    opening = bool(words) and arguments[0].lower().startswith(words[0]) and bool(PLAIN.fullmatch(arguments[0]))
+    if opening and name in known.FILES and len(words) > 1:
+        return 0.6 * len(words) - 0.45
+    if opening and name in known.TOOLS and len(words) > 2 and words[0] not in known.TOOLS[name].split():
+        return 0.6 * len(words)
+    if name in ("mkdir", "rmdir") and known.GRAMMAR.isdisjoint(words):
+        return -2
     if name not in known.VERBS:
-        listing = name in ("mkdir", "rmdir") or known.LISTING.intersection(arguments[:2])
+        listing = known.LISTING.intersection(arguments[:2])
         return (
             -1.8
             if listing and known.GRAMMAR.isdisjoint(words)
@@ -110,10 +147,10 @@ def _objects(name: str, arguments: list[str], words: list[str], around: Surround
         )
     inflected = 0.4 * sum(bool(INFLECTED.search(word)) for word in words)
     if name in known.MANY_WORDS:
-        return 0.35 * sum(not around.runs(word) for word in words) + inflected * (len(words) > 1) - 0.35
+        strangers = sum(not around.runs(word) for word in words)
+        return 0.35 * strangers + inflected * (len(words) > 1) + 0.5 * (strangers > 2 and name != "touch") - 0.35
     if name in known.NO_WORDS:
         return 2.0 * len(words)
-    opening = bool(words) and arguments[0].lower().startswith(words[0])
     if len(arguments) == 1:
         return len(words) * (2 if name in known.TWO_FILES or (name in known.ONE_WORD and inflected) else 0.3)
     return 0.75 * len(words) + inflected + (0.9 if name in known.ONE_WORD else 0.1) * opening

@@ -15,6 +15,12 @@ COMPOUND = re.compile(
     |(?:function\s+[\w:.-]+\s*(?:\(\))?|[\w:.-]+\s*\(\))\s*[{(] | \(\(.*\)\) | \w+=\(.*\)""",
     re.VERBOSE | re.DOTALL,
 )
+# How programs report: `ld: …`, `npm ERR! …`, a test runner's verdict, a line of logfmt.
+PASTED_OUTPUT = re.compile(
+    r"""[^\s'"=]*[^\s'"=:]:\s | (?:npm|yarn|pnpm)\s(?:ERR!|WARN|error|warn|notice)\s
+    |[^\n'"]*\s\.\.\.\s(?:ok|FAIL|FAILED|ERROR|ignored)\b | (?:time|ts|t)=\S+\s(?:level|lvl)= | level=\w+\s\w+=""",
+    re.VERBOSE,
+)
 # Past this much, a line is judged by its start, and is never run without the user's word.
 LONGEST = 4000
 SURE = 0.25
@@ -37,6 +43,8 @@ def route(line: str, around: Surroundings) -> Route:
 def _judge(line: str, around: Surroundings) -> Route:
     if COMPOUND.match(line):
         return "shell"
+    if PASTED_OUTPUT.match(line):
+        return "agent"
     first, *rest = found = clauses(line) or [Clause("", [line])]
     if first.words[:1] and first.words[0] in ("if", "while", "until", "for", "case", "select", "do", "then"):
         return "agent"

@@ -1,9 +1,19 @@
 """Words, and kinds of program, by which a sentence differs from a command."""
 
+import re
+
 
 def _set(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
+
+KEYWORDS = _set("if for while until case select function time coproc { ( (( [[ !")
+BUILTINS = _set(
+    """. : [ alias bg bind break builtin caller cd command compgen complete compopt continue declare dirs disown echo
+    enable eval exec exit export false fc fg getopts hash help history jobs kill let local logout mapfile popd
+    printf pushd pwd read readarray readonly return set shift shopt source suspend test times trap true type typeset
+    ulimit umask unalias unset wait autoload bindkey rehash setopt unsetopt whence zmodload zstyle"""
+)
 
 GRAMMAR = _set(
     """the an this that these those it its itself my me our we us you your they them their his her is are was were be
@@ -15,17 +25,31 @@ GRAMMAR = _set(
     using named called containing matching ending starting beginning having given specified located belonging whole
     entire only except excluding including according based via per thanks sure ahead currently seems keeps fails
     failing broken wrong
-    el la los las una del por para que con les des une du le dans pour est pas der das und nicht ist ein eine mit
-    não uma het een il che"""
+    says said shows showed gives gave throws threw returns returned hangs hung crashes crashed complains works worked
+    working stopped broke needs wants takes took looks gets got doesnt dont cant wont isnt didnt anymore never somehow
+    pls plz"""
+) | _set(
+    """el la los las una del por para que qué con está cómo porque pero sin todos todas este esta funciona falla
+    les des une du le dans pour est pas ne avec sur tous toutes mon mes pourquoi ça cette marche fonctionne
+    der die das und nicht ist ein eine einen mit dem den für auf warum wie kein keine mehr alle bitte funktioniert geht
+    não uma meu minha nao il che non della gli perché tutti funziona het een niet waarom werkt geen
+    nie się jest dlaczego działa inte och ikke varför için neden lütfen tidak yang kenapa bisa không nahi kyu"""
 )
-"""Nearly never a bare argument."""
+"""Nearly never a bare argument: in English, and in other languages that share its alphabet."""
 
 SMALL = _set(
     """a i all to in on off up down out over for from with by at as and or not no now then do new old more less most
     first last next other same back away current one two three after before around like much many few faster slower
-    better bigger smaller larger older newer largest biggest smallest latest oldest newest unused missing empty"""
+    better bigger smaller larger older newer largest biggest smallest latest oldest newest unused missing empty
+    files directories folders lines processes times un como comment"""
 )
 """Common in sentences, and now and then an argument: `docker compose up`, `make all`."""
+
+TROUBLE = _set(
+    """error errors fail failed failure issue issues problem problems bug conflict conflicts slow stuck weird odd denied
+    refused exits passes runs opens found misses ignores ignoring forever crash hang freezes leaks"""
+)
+"""How people report a fault. Each can also be a pattern or a name, so it counts only among several bare words."""
 
 VERBS = _set(
     """accept add alias apply apropos ask at banner batch bind break browse build cal call cancel case chat check
@@ -61,17 +85,40 @@ SUBCOMMANDS = {
 }
 """For these, a bare word is an argument only if one of their own is among the first two."""
 
-NO_WORDS = _set("kill sleep exit return shift free top clear date yes continue break reset sync true false")
+TOOLS = {
+    "git": """add am apply archive bisect blame branch bundle checkout clean clone commit config describe diff fetch
+    flow grep help init lfs log maintenance merge mv notes pull push rebase reflog remote reset restore revert rm show
+    stash status submodule subtree switch tag worktree""",
+    "docker": """attach build builder buildx commit compose config container context cp create exec help image images
+    inspect kill login logs network node plugin port pull push rename restart rm rmi run secret service stack start
+    stats stop swarm system tag top volume""",
+    "pip": "cache config download freeze help index install list show uninstall wheel",
+}
+"""Subcommands that take several bare words. After any other word, so many are a sentence about the tool."""
+
+NO_WORDS = _set("kill sleep exit return shift free top clear date yes continue break reset sync true false write")
 """Their arguments are numbers and options, so one bare word already makes a sentence."""
 
-ONE_WORD = _set("find install look write link join split fold expand compare convert patch test let print read sort")
+ONE_WORD = _set(
+    "find install look link join split fold expand compare convert patch test let print read sort more less"
+)
 """One bare word after these, which names no file, is more often an object than an argument."""
 
 TWO_FILES = _set("cp mv ln diff cmp comm install link join compare convert")
 """These make no sense with one operand, and two may be called anything."""
 
+FILES = _set(
+    """vi vim nvim nano emacs code awk sed jq python python3 node ruby perl php java bash sh zsh
+    pytest curl wget nginx gcc crontab uptime hostname whoami pwd"""
+)
+"""These take files or a quoted program, and no subcommand, so several bare words are a sentence about them."""
+
+PATTERN_FIRST = _set("grep egrep fgrep rg ag ack")
+NAMING = PATTERN_FIRST | _set("cd ls cat less mkdir touch cp mv open vi vim nano code pushd locate tree du")
+"""One word in any language after these is a name or a pattern."""
+
 MANY_WORDS = _set(
-    "which type unset export alias man info help ping dig host groups id touch read local declare enable hash pass"
+    "which type unset export man info help ping dig host groups id touch read local declare hash pass cal"
 )
 """These take several names that are not files."""
 
@@ -83,6 +130,9 @@ TARGETS = _set(
 
 LISTING = _set("install add remove uninstall purge upgrade reinstall i")
 """After such a subcommand come any number of packages."""
+
+PHRASES = re.compile(r"who am [iI]|(?:go mod|npm|pnpm|yarn|bun|composer|aptitude) why \S+")
+"""Commands that read as sentences."""
 
 BUILT = _set("build dist out target tmp venv coverage vendor bin obj")
 """Folders that people delete without looking whether they are there."""
