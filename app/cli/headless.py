@@ -17,7 +17,8 @@ from laintas.core.protocol.errors import Exit, Failure
 if TYPE_CHECKING:
     from laintas.core.protocol.events import Event, TurnEnded
 
-LARGEST_INPUT = 16 * 2**20
+LARGEST_INPUT = 2**30
+KEPT_START, KEPT_END = 2 * 2**20, 6 * 2**20
 SILENT_INPUT = 3
 
 
@@ -32,8 +33,16 @@ class Run:
         self.link = connect(options(arguments), arguments.folder)
         self.link.on_notification = self._heard
         self._ended: dict[str, TurnEnded] = {}
+        self.open_thread(arguments.resume)
+
+    def open_thread(self, resume: str = "") -> None:
+        self.thread: str = self.link.call("thread.open", resume=resume)
         self._answer = ""
-        self.thread: str = self.link.call("thread.open", resume=arguments.resume)
+
+    @property
+    def asked(self) -> bool:
+        """Whether the agent's last words were a question."""
+        return "?" in self._answer[-300:]
 
     def say(self, text: str, **more: Any) -> int:
         self._answer = ""
@@ -93,11 +102,22 @@ def piped_input(*, wanted: bool) -> str:
         return ""
     if not wanted and stat.S_ISSOCK(os.fstat(0).st_mode) and not select.select([0], [], [], SILENT_INPUT)[0]:
         return ""
-    data = sys.stdin.buffer.read(LARGEST_INPUT + 1)
-    if len(data) > LARGEST_INPUT:
-        limit = f"Standard input is over the limit of {LARGEST_INPUT >> 20} MB."
-        raise Failure(f"{limit} Pipe a part of it, or name its file in the text.", Exit.USAGE)
-    return data.decode("utf-8-sig", "replace")
+    start, end, size = sys.stdin.buffer.read(KEPT_START), bytearray(), 0
+    while len(start) == KEPT_START and (block := sys.stdin.buffer.read(2**20)):
+        size += len(block)
+        end += block
+        del end[:-KEPT_END]
+        if size + KEPT_START > (most := KEPT_START + KEPT_END if wanted else LARGEST_INPUT):
+            limit = f"Standard input is over the limit of {most >> 20:,} MB."
+            raise Failure(f"{limit} Pipe a part of it, or name its file in the text.", Exit.USAGE)
+    if size > len(end):
+        # Whole lines, as half a secret would not be masked.
+        start, end = start[: start.rfind(b"\n") + 1] or start, end[end.find(b"\n", 0, -1) + 1 :]
+        left_out = f"{KEPT_START + size - len(start) - len(end):,} bytes from the middle of standard input are left out"
+        output.diagnose(f"laintas: {left_out}.")
+        start += f"[{left_out}]\n".encode()
+    data = start + end
+    return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
 
 
 def execute(arguments: Namespace) -> int:

@@ -1,84 +1,90 @@
 """`laintas --script`: the lines of standard input, routed and run one at a time."""
 
 import io
-import os
-import shutil
-import subprocess
 import sys
-import tempfile
 from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
 
 from laintas.app.cli import output
 from laintas.app.cli.headless import Run
+from laintas.app.cli.script_shell import Shell, is_unfinished
 from laintas.app.link import here
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.routing.marks import unmarked
-from laintas.core.terminal.environment import parse_environment
+from laintas.core.routing.router import route
+from laintas.core.routing.surroundings import Surroundings
 
-REPORTING = """trap '{ printf "%%s\\0" "$PWD"; /usr/bin/env -0; } >/dev/fd/%d' EXIT; eval "set --; $1" """
-TOLD_OUTPUT = 6000
+TOLD_OUTPUT = 12_000
+TOLD_COMMANDS = 8
 
 
-class Shell:
-    """Stands in for term0: each command is a new bash, from the directory and exports that the last one left."""
+class Script:
+    def __init__(self, run: Run, shell: Shell, lines: Iterator[str]) -> None:
+        self._run = run
+        self._shell = shell
+        self._lines = enumerate((line.rstrip("\n") for line in lines), 1)
+        self._untold: list[str] = []
+        self._tail = b""
 
-    def __init__(self, cwd: str) -> None:
-        self.cwd = cwd
-        self.env = dict(os.environ)
-        self.untold: list[str] = []
-
-    def run(self, command: str) -> int:
-        with (
-            tempfile.TemporaryFile() as state,
-            tempfile.TemporaryFile() as out,
-            tempfile.TemporaryFile() as err,
-        ):
-            status = subprocess.run(
-                [shutil.which("bash") or "bash", "-c", REPORTING % state.fileno(), "bash", command],
-                cwd=self.cwd if os.path.isdir(self.cwd) else "/",
-                env=self.env,
-                stdin=subprocess.DEVNULL,
-                stdout=out,
-                stderr=err,
-                pass_fds=[state.fileno()],
-            ).returncode
-            told = ""
-            for file, stream in ((out, sys.stdout.buffer), (err, sys.stderr.buffer)):
-                file.seek(0)
-                shutil.copyfileobj(file, stream)
-                stream.flush()
-                file.seek(max(0, file.tell() - TOLD_OUTPUT))
-                told += file.read(TOLD_OUTPUT).decode(errors="replace")
-            state.seek(0)
-            cwd, _, env = state.read().partition(b"\0")
-        self.cwd, self.env = os.fsdecode(cwd) or self.cwd, parse_environment(env) or self.env
-        if not command.startswith(" "):
-            self.untold = [*self.untold[-7:], f"$ {command}\n{told}[exit {status}]"]
+    def run(self) -> int:
+        """Every line is tried, until one ends the shell. The exit code is that of the last one that failed."""
+        status = 0
+        for number, line in self._lines:
+            if line.strip() in ("/quit", "/q", "/exit"):
+                break
+            if line.strip() and not line.lstrip().startswith("#"):
+                try:
+                    status = self._run_line(line) or status
+                except Failure as failure:
+                    output.diagnose(f"laintas: line {number}: {failure}")
+                    status = failure.code
+            if self._shell.has_exited:
+                break
+        self._shell.finish(self._print)
         return status
+
+    def _run_line(self, line: str) -> int:
+        shell = self._shell
+        where = route(line, Surroundings(Path(shell.cwd), shell.env.get("PATH", ""), shell.names, self._run.asked))
+        if line.strip() in ("/new", "/clear"):
+            self._run.open_thread()
+            self._untold = []
+            return Exit.DONE
+        if where == "slash":
+            return self._run.command(line)
+        if where == "shell":
+            return self._run_command(unmarked(line))
+        if where == "unsure":
+            raise Failure("This could be a command or a sentence. Start it with ! or ? to say which.", Exit.USAGE)
+        ran, self._untold = "\n".join(self._untold), []
+        return self._run.say(unmarked(line).strip(), data=ran, cwd=shell.cwd, env=shell.env)
+
+    def _run_command(self, command: str) -> int:
+        # The body of a loop or of a here-document must not be run as lines of its own.
+        while is_unfinished(command):
+            if (following := next(self._lines, None)) is None:
+                raise Failure("The input ends inside this command, so it was not run.", Exit.USAGE)
+            command += f"\n{following[1]}"
+        if "\0" in command:
+            raise Failure("A command cannot hold a NUL character.", Exit.USAGE)
+        self._tail = b""
+        status = self._shell.run(command, self._print)
+        told = self._tail.decode(errors="replace")
+        if self._run.format != "text":
+            output.write_json({"command": command, "exit": status, "output": told})
+        if not command.startswith(" "):
+            self._untold = [*self._untold, f"$ {command}\n{told}[exit {status}]"][-TOLD_COMMANDS:]
+        return Exit.ERROR if status else Exit.DONE
+
+    def _print(self, name: str, data: bytes) -> None:
+        self._tail = (self._tail + data)[-TOLD_OUTPUT:]
+        stream = sys.stdout if name == "stdout" and self._run.format == "text" else sys.stderr
+        stream.buffer.write(data)
+        stream.buffer.flush()
 
 
 def run_script(arguments: Namespace) -> int:
-    """Every line is tried. The exit code is that of the last one that failed."""
-    run, shell, status = Run(arguments), Shell(here(arguments.folder)), 0
-    for number, line in enumerate(io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace"), 1):
-        if line.strip() in ("/quit", "/q", "/exit"):
-            break
-        if line.strip() and not line.lstrip().startswith("#"):
-            try:
-                status = _run_line(run, shell, line.rstrip("\n")) or status
-            except Failure as failure:
-                output.diagnose(f"laintas: line {number}: {failure}")
-                status = failure.code
-    return status
-
-
-def _run_line(run: Run, shell: Shell, line: str) -> int:
-    route = run.link.call("prompt.route", line=line, cwd=shell.cwd, path=shell.env.get("PATH", ""))
-    if route == "slash":
-        return run.command(line)
-    if route == "shell":
-        return Exit.ERROR if shell.run(unmarked(line)) else Exit.DONE
-    if route == "unsure":
-        raise Failure("This could be a command or a sentence. Start it with ! or ? to say which.", Exit.USAGE)
-    ran, shell.untold = "\n".join(shell.untold), []
-    return run.say(unmarked(line).strip(), data=ran, cwd=shell.cwd, env=shell.env)
+    run = Run(arguments)
+    with Shell(here(arguments.folder)) as shell:
+        return Script(run, shell, io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", "replace")).run()

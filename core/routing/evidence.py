@@ -55,7 +55,7 @@ def weigh(clause: Clause, around: Surroundings) -> float:
     operands = _operands(arguments, around)
     words = [found[1].lower() for word in operands if (found := PLAIN.fullmatch(word))]
     prose = sum(map(_weight, words)) + _script(base, operands)
-    prose += 1.5 * (len(words) > 2 and not known.TROUBLE.isdisjoint(words[base in known.PATTERN_FIRST :]))
+    prose += 1.9 * (len(words) > 2 and not known.TROUBLE.isdisjoint(words[base in known.PATTERN_FIRST :]))
     prose += 0.6 * any(number.isdigit() and word.endswith("s") and word in words for number, word in pairwise(operands))
     prose += 1.5 * min(2, sum(bool(PUNCTUATED.search(word)) and not around.exists(word) for word in arguments))
     shell = _shell_signs(clause, arguments)
@@ -131,9 +131,9 @@ def _objects(name: str, arguments: list[str], words: list[str], around: Surround
         if not strangers:
             return -0.9 * len(words)
         return 0.4 if len(arguments) == 1 else 0.9 + 0.7 * len(words)
-    opening = bool(words) and arguments[0].lower().startswith(words[0]) and bool(PLAIN.fullmatch(arguments[0]))
+    opening = bool(words) and arguments[0].lower().startswith(words[0]) and not re.search(r"\.\w|/", arguments[0])
     if opening and name in known.FILES and len(words) > 1:
-        return 0.6 * len(words) - 0.45
+        return 0.6 * len(words) - 0.35
     if opening and name in known.TOOLS and len(words) > 2 and words[0] not in known.TOOLS[name].split():
         return 0.6 * len(words)
     if name in ("mkdir", "rmdir") and known.GRAMMAR.isdisjoint(words):

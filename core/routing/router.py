@@ -9,6 +9,7 @@ from laintas.core.routing.vocabulary import DESTRUCTIVE, REPLIES
 from laintas.core.routing.words import Clause, clauses
 
 SLASH = re.compile(r"/[\w:-]*(?:\s|$)")
+ABOUT_A_FOLDER = re.compile(r"/(?:bin|boot|dev|etc|home|lib|mnt|opt|proc|root|srv|sys|tmp|usr|var)\s+\w+\s+\w")
 COMPOUND = re.compile(
     r"""(?:for|select)\s+(?:\w+\s*(?:in\s.*)?|\(\(.*\)\)\s*)[;\n]?\s*(?:\bdo\b|\{)
     |(?:while|until)\s.*[;\n]\s*do\b | if\s.*[;\n]\s*then\b | case\s+\S+\s+in\s.*\besac\b
@@ -30,7 +31,7 @@ def route(line: str, around: Surroundings) -> Route:
     line = line.strip()
     if line.startswith("!"):
         return "shell"
-    if line.startswith("?") or not line:
+    if line.startswith("?") or not line or ABOUT_A_FOLDER.match(line):
         return "agent"
     if SLASH.match(line) and not around.runs(line.split(None, 1)[0]):
         return "slash"

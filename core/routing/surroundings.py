@@ -10,6 +10,10 @@ from pathlib import Path
 from laintas.core.routing.vocabulary import BUILTINS, KEYWORDS
 
 
+def _can_be_path(word: str) -> bool:
+    return len(word) < 1000 and not re.search("[\0\ud800-\udc7f\udd00-\udfff]", word)
+
+
 @dataclass(frozen=True)
 class Surroundings:
     cwd: Path
@@ -20,13 +24,13 @@ class Surroundings:
     """The agent's last words were a question."""
 
     def exists(self, word: str) -> bool:
-        return len(word) < 1000 and "\0" not in word and os.path.lexists(self._located(word))
+        return _can_be_path(word) and os.path.lexists(self._located(word))
 
     def runs(self, word: str) -> bool:
         """Whether the shell would find something to run by this name."""
         if word in self.names or word in BUILTINS or word in KEYWORDS:
             return True
-        if len(word) > 1000 or "\0" in word:
+        if not _can_be_path(word):
             return False
         places = [word] if "/" in word else [f"{folder or '.'}/{word}" for folder in self.path.split(":")]
         return any(os.access(found := self._located(place), os.X_OK) and os.path.isfile(found) for place in places)

@@ -53,3 +53,25 @@ def test_a_script_routes_each_line(machine, model):
     assert (machine.root / "sub/k.txt").read_text() == "7\n"
     assert done.stdout.startswith("Because it is absent.\nworkspace")
     assert done.returncode == 1 and "No such file" in model.told
+
+
+def test_a_script_has_one_shell_and_never_runs_a_body_as_lines(machine, model):
+    model.script("Shall I?", "Fine.", "Afresh.")
+    lines = [
+        *("x=5", "alias hi='echo yo'", "twice() { echo $1$1; }", "hi", "twice $x", "false", "echo $? >/dev/stderr"),
+        *("if false; then", "touch ran", "fi", "cat <<E", "touch ran", "E", "echo a \\", "b", "echo a\0b"),
+        *("what next?", "yes", "/new", "and now?", "sleep 0.1 &", "cd absent || exit", "touch ran"),
+    ]
+    done = machine.laintas("--script", *machine.flags, input="\n".join(lines))
+    assert done.stdout == "yo\n55\ntouch ran\na b\nShall I?\nFine.\nAfresh.\n"
+    assert done.returncode == 1 and done.stderr.startswith("1\nlaintas: line 16: A command cannot hold a NUL")
+    assert not (machine.root / "ran").exists() and "what next?" not in model.told
+    done = machine.laintas("--script", "--output-format", "json", input="echo hi\nwhile true; do\ntouch ran\n")
+    assert (done.returncode, json.loads(done.stdout)) == (2, {"command": "echo hi", "exit": 0, "output": "hi\n"})
+
+
+def test_a_huge_piped_log_keeps_its_start_and_its_end(machine, model):
+    model.script("The disk.")
+    done = machine.execute("what failed?", input="booted\n" + "all is well\n" * 1_000_000 + "disk full\n")
+    assert (done.returncode, "from the middle" in done.stderr) == (0, True)
+    assert "booted" in model.told and "disk full" in model.told

@@ -45,6 +45,7 @@ def test_lines_go_where_they_belong(around, cases):
         ("/theme dark", "slash"),
         ("!rm the old logs", "shell"),
         ("?ls", "agent"),
+        ("/tmp is full, why?", "agent"),
         ("less plan.sql", "shell"),
         ("could you check\ndocs/a.md", "agent"),
         ("cd src\nmake test", "shell"),
@@ -87,7 +88,7 @@ def test_no_sentence_that_starts_by_destroying_runs_whatever_files_there_are(aro
 
 def test_any_text_gets_a_route(around):
     chance = random.Random(2)
-    pieces = [*"'\"`$(){}[]|&;<>\\\n\0 ~/=#é中\udc80", "ls", "rm", "sudo", "-x", "the", "for", "<<E", "time"]
+    pieces = [*"'\"`$(){}[]|&;<>\\\n\0 ~/=#é中\udc80\ud800", "ls", "rm", "sudo", "-x", "the", "for", "<<E", "time"]
     for _ in range(5000):
         line = "".join(chance.choices(pieces, k=chance.randrange(12)))
         assert route(line, around) in ("shell", "agent", "slash", "unsure")
