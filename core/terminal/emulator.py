@@ -5,7 +5,9 @@ undrawn until someone looks at the screen or something else arrives. Then only i
 lines before that go to the scrollback as they came.
 """
 
+import math
 import re
+import time
 from collections.abc import Callable
 
 from laintas.core.terminal import osc, pens, reflow, sequences, unbroken
@@ -13,10 +15,13 @@ from laintas.core.terminal.history import History
 from laintas.core.terminal.screen import Screen
 
 PIECE = 2**13
+STRETCH = 2**8
+"""Odd output is drawn about so many bytes at a time: four of them can clear the screen."""
 MOST_WAITING = 3 * 2**14
 LONGEST_STRING = 2**20
 STRING_START = re.compile(rb"\x1b[]P_^Xk]")
-STRING_END = re.compile(rb"[\a\x1b\x18\x1a]")
+STRING_END = re.compile(rb"[\x1b\x18\x1a]")
+OSC_END = re.compile(rb"[\a\x1b\x18\x1a]")
 ODD_ESCAPE = re.compile(rb"\x1b(?!\[[0-9;:]{0,256}+[mK]|\(B)")
 BARE_LINE_FEED = re.compile(rb"\n(?<!\r\n)")
 ODD_CONTROLS = b"\a\v\f\x0e\x0f"
@@ -59,9 +64,13 @@ class Emulator:
     def text(self) -> str:
         return "\n".join(self.screen.display).rstrip()
 
-    def feed(self, data: bytes) -> None:
+    def feed(self, data: bytes, deadline: float = math.inf) -> bytes:
+        """Returns what there was no time for, which must be fed next."""
         for start in range(0, len(data), PIECE):
-            self._feed(self._whole(self._cut + data[start : start + PIECE]))
+            if left := self._feed(self._whole(self._cut + data[start : start + PIECE]), deadline):
+                left, self._cut = left + self._cut, b""
+                return left + data[start + PIECE :]
+        return b""
 
     def _whole(self, data: bytes) -> bytes:
         escape = data.rfind(b"\x1b", -270)
@@ -71,9 +80,9 @@ class Emulator:
         self._cut = cut[0] if cut else b""
         return data[: cut.start()] if cut else data
 
-    def _feed(self, data: bytes) -> None:
+    def _feed(self, data: bytes, deadline: float) -> bytes:
         at = 0
-        while at < len(data):
+        while at < len(data) and not (at and time.monotonic() > deadline):
             if self._string is not None:
                 at = self._read_string(self._string, data, at)
                 continue
@@ -83,6 +92,8 @@ class Emulator:
                 self._wait(data[start:at])
                 # Odd output comes in clusters, so looking for more simple output resumes a little further on.
                 end = data.find(b"\n", at + 64) + 1 or end
+            if (escape := data.find(0x1B, at + STRETCH, end)) >= 0:
+                end = escape
             string = STRING_START.search(data, at, end) if at < end else None
             end = string.start() if string else end
             if at < end:
@@ -91,6 +102,7 @@ class Emulator:
             at = string.end() if string else end
             if string:
                 self._string = bytearray(string[0][1:])
+        return data[at:]
 
     def _simple_until(self, data: bytes, start: int) -> int:
         end = len(data)
@@ -140,7 +152,7 @@ class Emulator:
         return not screen.cursor.x and not continued and screen.blank_below
 
     def _read_string(self, string: bytearray, data: bytes, start: int) -> int:
-        ending = STRING_END.search(data, start)
+        ending = (OSC_END if string[0] == ord("]") else STRING_END).search(data, start)
         end = ending.start() if ending else len(data)
         if len(string) <= LONGEST_STRING:
             string += data[start:end]

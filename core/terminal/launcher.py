@@ -80,7 +80,7 @@ class Job:
         status: int | None = None if reading.cancel() else reading.result()
         if status is None:
             status = await asyncio.shield(self.terminal.pty.exited)
-        self.terminal.pty.drain()
+        await self.terminal.pty.drain()
         return status
 
     async def _exchange(self, channel: socket.socket) -> int | None:

@@ -17,6 +17,8 @@ from functools import partial
 from pathlib import Path
 
 READ_SIZE = 2**16
+MOST_BUFFERED = 2**17
+"""More than the kernel holds for one PTY."""
 SLICE = 0.002
 """How long one terminal's output may hold the loop."""
 SETSID = shutil.which("setsid", path=os.defpath)
@@ -58,13 +60,15 @@ class Pty:
         cwd: Path,
         env: dict[str, str],
         size: tuple[int, int],
-        on_output: Callable[[bytes], None],
+        on_output: Callable[[bytes, float], bytes],
         on_pause: Callable[[], None],
         pass_fds: Sequence[int] = (),
     ) -> None:
+        """`on_output` gets bytes and a deadline, and returns those that it had no time for."""
         self._loop = asyncio.get_running_loop()
         self._on_output, self._on_pause = on_output, on_pause
-        self._unsent = bytearray()
+        self._unsent, self._unshown = bytearray(), b""
+        self._resuming, self._received = False, 0
         self.fd, slave = os.openpty()
         try:
             self.resize(size)
@@ -90,32 +94,40 @@ class Pty:
     def read(self) -> bool:
         """Pass on what is waiting, for one slice of time, and say whether there may be more."""
         deadline, count = time.monotonic() + SLICE, 0
-        while more := self._read_once():
+        while more := self._read_once(deadline):
             count += 1
             if time.monotonic() > deadline:
                 break
         if count:
             self._on_pause()
+        if self._unshown and not self._resuming:
+            self._resuming = True
+            self._loop.call_soon(self._resume)
         return more
 
-    def _read_once(self) -> bool:
+    def _resume(self) -> None:
+        self._resuming = False
+        self.read()
+
+    def _read_once(self, deadline: float) -> bool:
         try:
-            data = os.read(self.fd, READ_SIZE)
+            data = self._unshown or os.read(self.fd, READ_SIZE)
         except BlockingIOError:
             return False
         except OSError:
             data = b""
         if data:
-            self._on_output(data)
+            self._unshown = self._on_output(data, deadline)
+            self._received += len(data) - len(self._unshown)
         elif self.fd >= 0:
             self._loop.remove_reader(self.fd)
         return bool(data)
 
-    def drain(self) -> None:
+    async def drain(self) -> None:
         """Read what a program that has just ended left behind. Bounded, as its background jobs may go on."""
-        for _ in range(32):
-            if not self.read():
-                return
+        enough = self._received + MOST_BUFFERED
+        while self.read() and self._received < enough:
+            await asyncio.sleep(0)
 
     def write(self, data: bytes) -> None:
         if self.fd >= 0:

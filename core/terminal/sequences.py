@@ -9,10 +9,10 @@ from pyte import Stream
 
 from laintas.core.terminal.screen import Screen
 
-BODY = rb"\[[0-?]{0,256}[ -/]{0,4}|[ -/]{0,4}"
+BODY = rb"\[[ -?]{0,260}|[ -/]{0,4}"
 UNFINISHED = re.compile(rb"\x1b(?:%b)\Z" % BODY)
 # Text, then one control or sequence. A sequence that lacks its final byte is dropped.
-TOKEN = re.compile(rb"([^\0-\x1f\x7f]*)(\x1b\[[0-?]{0,256}[ -/]{0,4}[@-~]?|\r\n|\x1b[ -/]{0,4}[0-~]?|.|\Z)", re.S)
+TOKEN = re.compile(rb"([^\0-\x1f\x7f]*)(\x1b\[[ -?]{0,260}[@-~]?|\r\n|\x1b[ -/]{0,4}[0-~]?|.|\Z)", re.S)
 CSI = re.compile(r"\x1b\[([<=>?]?)([0-9;:]*)([ -/]*[@-~])")
 LARGEST_NUMBER = 9999
 

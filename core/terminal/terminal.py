@@ -209,7 +209,6 @@ class Terminal:
         self.redraw()
 
     def _exited(self, exited: asyncio.Future[int]) -> None:
-        self.pty.drain()
         if self.exit is None:
             self.exit = exited.result()
         self.lingering = self.pty.fd >= 0
@@ -222,7 +221,7 @@ class Terminal:
         while self.pty.fd >= 0 and (left := processes.in_session(self.pty.process.pid)):
             self.computer.changed()
             await processes.one_ends(left)
-        self.pty.drain()
+        await self.pty.drain()
         self.pty.close()
         self.lingering = False
         self.computer.changed()

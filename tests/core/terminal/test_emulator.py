@@ -1,3 +1,4 @@
+import math
 import random
 import shlex
 
@@ -14,6 +15,8 @@ OWN_CASES = [
     {"name": "an accent joins its letter", "input": "e\u0301\x1b[2Gx", "screen": ["e\u0301x", "", "", "", ""]},
     {"name": "insert mode", "input": "ac\b\x1b[4hb", "screen": ["abc", "", "", "", ""]},
     {"name": "origin mode", "input": "\x1b[2;4r\x1b[?6h\x1b[9;2Hx", "screen": ["", "", "", " x", ""]},
+    {"name": "a bell does not end a picture", "input": "a\x1bPq\a#0\x1b\\b", "screen": ["ab", "", "", "", ""]},
+    {"name": "a malformed sequence is dropped whole", "input": "a\x1b[-1Cb", "screen": ["ab", "", "", "", ""]},
     {"name": "a C1 control is dropped", "input": "a\x9b31mb\x9d", "screen": ["a31mb", "", "", "", ""]},
 ]
 SIMPLE = [
@@ -82,8 +85,7 @@ def test_the_fast_path_leaves_what_the_plain_path_does_however_the_bytes_are_spl
         plain.feed(output[start : start + 7])
     while at < len(output):
         step = chance.choice([1, 2, 5, 300, 5000])
-        fast.feed(output[at : at + step])
-        at += step
+        at = min(at + step, len(output)) - len(fast.feed(output[at : at + step], chance.choice([0, math.inf])))
         if chance.random() < 0.05:
             fast.text()
     assert everything(fast) == everything(plain)

@@ -42,7 +42,7 @@ def test_a_script_opens_types_waits_reads_and_closes(machine):
 
 def test_ctrl_c_reaches_a_program_though_the_core_was_started_deaf_to_it(machine):
     machine.sh("trap '' INT QUIT TSTP; laintas term new nap -- sleep 600")
-    until(lambda: sleepers(machine))
+    until(lambda: "sleep on" in machine.execute("/term").stdout)
     machine.sh("laintas term send nap --key ctrl+c")
     assert machine.laintas("term", "wait", "nap", "--exit").returncode == 130
 
