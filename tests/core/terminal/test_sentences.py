@@ -1,5 +1,9 @@
+import os
+
 import pytest
 
+from laintas.core.routing.surroundings import Surroundings
+from laintas.core.terminal.sentences import route_at_prompt
 from tests.support.needs import needs
 from tests.support.waiting import until
 
@@ -52,6 +56,7 @@ def test_it_never_applies_in_a_continuation_a_program_or_a_nested_shell(machine,
     reading = "read -e -p name: line" if shell == "bash" else "vared -p name: -c line"
     steps = [
         ("cat >a <<E\rfix the failing test\rE\r", "a"),
+        ("for w in fix the failing test\rdo echo $w\rdone | xargs >d\r", "d"),
         (f"{reading}; echo $line >b\r", "name:"),
         ("fix the failing test\r", "b"),
         ("PS1=nested$((1+1)) bash --norc\r", "nested2"),
@@ -64,6 +69,19 @@ def test_it_never_applies_in_a_continuation_a_program_or_a_nested_shell(machine,
         else:
             until(lambda file=machine.root / sign: file.exists() and file.read_text() == "fix the failing test\n")
     assert not taken(window)
+
+
+def test_the_first_line_of_a_longer_command_and_the_shells_shorthands_run(tmp_path):
+    lines = {
+        "shell": """for f in *.txt|for host in $(cat hosts)|for ((i=0;i<3;i++))|while true|while read -r line
+            |if [ -f x ]|if ! grep -q foo bar|case $x in|git commit -m "Fix the thing that|^foo^bar|# later|%1|..
+            |noglob echo *|repeat 3 echo hi""",
+        "unsure": "for host in web db cache",
+        "agent": """if the tests fail, fix them|while you are there, add a test|for each file in src add types
+            |until then, keep it as it is|find out why it doesn't start|make the 'save button blue|repeat 3 times""",
+    }
+    wanted = {line.strip(): where for where, joined in lines.items() for line in joined.split("|")}
+    assert {line: route_at_prompt(line, Surroundings(tmp_path, os.defpath)) for line in wanted} == wanted
 
 
 def test_another_shell_is_a_plain_terminal_and_says_so_once(machine):
