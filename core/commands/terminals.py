@@ -165,7 +165,7 @@ async def bash(call: Invocation) -> View | None:
             await reading.wait(terminal, None, None, 10**7)
         finally:
             await terminal.close()
-        output = reading.latest(terminal, 10**7, whole=True)
+        output = await reading.at_length(terminal, 10**7)
         if terminal.exit:
             raise Failure(f"{output}\nThe command ended with exit {terminal.exit}.".lstrip("\n"))
         return views.text(output)

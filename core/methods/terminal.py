@@ -116,7 +116,7 @@ async def between(client: Client, *, id: str, start: Cell, end: Cell) -> str:
 
 @method("terminal.command_output", early=True)
 async def command_output(client: Client, *, id: str) -> str:
-    return browsing.command_output(_view(client, id))
+    return await browsing.command_output(_view(client, id))
 
 
 @method("terminal.new", early=True)
@@ -141,7 +141,7 @@ async def send(client: Client, *, name: str, text: str, keys: list[str], enter: 
 async def read(client: Client, *, name: str, lines: Annotated[int, Meta(ge=1)] | None = None) -> str:
     """The screen, or the last `lines` of all that it has shown."""
     terminal = _named(client, name)
-    return reading.latest(terminal, lines, whole=True) if lines else terminal.emulator.text()
+    return await reading.at_length(terminal, lines) if lines else terminal.emulator.text()
 
 
 @method("terminal.wait", early=True)

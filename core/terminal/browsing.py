@@ -19,7 +19,7 @@ def jump(view: Watcher, backwards: bool) -> None:
         view.look_at((earlier[-1], 0))
 
 
-def command_output(view: Watcher) -> str:
+async def command_output(view: Watcher) -> str:
     """Of the command at the top of a scrolled view, or else of the last one."""
     screen = view.terminal.emulator.screen
     prompts = [line for line in screen.history.prompts if line >= screen.history.first]
@@ -27,8 +27,13 @@ def command_output(view: Watcher) -> str:
     bound = view.top[0] if view.top else prompts[-1] - (not shell or not shell.busy) if prompts else -1
     start = max((line for line in prompts if line <= bound), default=-1)
     end = min((line for line in prompts if line > start), default=screen.history.total + screen.lines)
-    lines = (line for first, page in scrollback.pages(screen, start + 1) for line in page[: max(0, end - first)])
-    return "\n".join(line.rstrip() for line in lines).rstrip()
+    lines: list[str] = []
+    for first, page in scrollback.pages(screen, start + 1):
+        if first >= end:
+            break
+        lines += map(str.rstrip, page[: end - first])
+        await asyncio.sleep(0)
+    return "\n".join(lines).rstrip()
 
 
 async def search(view: Watcher, text: str, backwards: bool, again: bool) -> bool:

@@ -49,6 +49,17 @@ def latest(terminal: Terminal, count: int, first: int = 0, *, whole: bool = Fals
     return "\n".join(line.rstrip() for line in text.rstrip().split("\n")[-count:])
 
 
+async def at_length(terminal: Terminal, count: int) -> str:
+    """The user's own reading of the last `count` lines, which may be the whole scrollback."""
+    lines: list[str] = []
+    for _, page in scrollback.pages(terminal.emulator.screen, terminal.emulator.screen.history.total - count):
+        lines += map(str.rstrip, page)
+        await asyncio.sleep(0)
+    while lines and not lines[-1]:
+        lines.pop()
+    return "\n".join(lines[-count:])
+
+
 def compiled(pattern: str) -> re.Pattern[str]:
     try:
         return re.compile(pattern, re.MULTILINE)

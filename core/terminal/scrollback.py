@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 
 from laintas.core.protocol.terminal import Place
@@ -31,10 +32,14 @@ def position(screen: Screen) -> tuple[int, int]:
     return number, cells + screen.cursor.x
 
 
+_laid_out = lru_cache(4)(reflow.laid_out)
+"""Every frame of a view within one huge line would lay it out again."""
+
+
 def _stored_rows(screen: Screen, number: int) -> list[Line]:
     history = screen.history
     if number < history.total:
-        return reflow.laid_out(reflow.stored_line(history, number), screen.columns)
+        return _laid_out(reflow.stored_line(history, number), screen.columns)
     rows = [reflow.laid_out(packed, screen.columns)[0] for packed in history.open]
     for row in rows:
         row.wrapped = True
@@ -89,7 +94,8 @@ def pages(screen: Screen, first: int, *, backwards: bool = False) -> Iterator[tu
     for block in reversed(sources) if backwards else sources:
         number, lines = (block.first, _block_lines(block)) if block else (top, shown.removesuffix("\n").split("\n"))
         skipped = 0 if screen.alternate else max(0, first - number)
-        yield number + skipped, lines[skipped:]
+        # A reader may pause between pages, while rows that it has as `shown` scroll into the last block.
+        yield number + skipped, lines[skipped : top - number if block else None]
 
 
 def since(screen: Screen, line: int, cells: int) -> str:
