@@ -3,7 +3,7 @@
 from collections.abc import Container
 
 from textual import events
-from textual.keys import key_to_character
+from textual.keys import REPLACED_KEYS, key_to_character
 
 CURSOR = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
 FUNCTION = {"f1": "P", "f2": "Q", "f3": "R", "f4": "S"}
@@ -32,7 +32,7 @@ def encode(key: str, character: str | None, modes: Container[int], keyboard: int
         return f"\x1bO{letter}" if APPLICATION_CURSOR in modes or name in FUNCTION else f"\x1b[{letter}"
     if name in TILDE:
         return f"\x1b[{TILDE[name]}{f';{bits + 1}' if bits else ''}~"
-    base = PLAIN.get(name) or (name if len(name) == 1 else key_to_character(name)) or character or ""
+    base = PLAIN.get(name) or key_to_character(REPLACED_KEYS.get(name, name)) or character or ""
     if len(base) != 1:
         return base
     special = not base.isprintable()

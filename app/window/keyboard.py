@@ -5,14 +5,19 @@ import os
 import re
 import select
 from collections.abc import Iterable
+from contextlib import suppress
 
 from textual import constants, events
-from textual._xterm_parser import XTermParser
+from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
 from textual.drivers.linux_driver import LinuxDriver
+from textual.keys import Keys
+from textual.message import Message
 
-from laintas.widgets.terminal_keys import ALT, SHIFT
+from laintas.widgets.terminal_keys import ALT, CTRL, SHIFT
 
 OTHER_KEY = re.compile(r"\x1b\[27;([1-9]\d?);(\d{1,6})~")
+KITTY_KEY = re.compile(r"\x1b\[(\d+):(\d*)(?::(\d*))?(?:;(\d*))?(;[\d:]*)?u")
+SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def _usual(code: int, held: int) -> str:
@@ -22,10 +27,56 @@ def _usual(code: int, held: int) -> str:
     return f"\x1b[{code + 32 * (65 <= code <= 90)};{held + 1}u"
 
 
+def _as_meant(code: str, shifted: str, latin: str, modifiers: str, text: str) -> str:
+    """A kitty key without its alternates. Alt+Shift+comma means Alt+<, and Ctrl+C is Ctrl+C in any alphabet."""
+    held = int(modifiers or 1) - 1
+    if held & (ALT | CTRL) and not text:
+        if latin and int(code) > 127:
+            code = latin
+        elif shifted and held & SHIFT and not chr(int(code)).isalpha():
+            code, held = shifted, held & ~SHIFT
+    return f"\x1b[{code};{held + 1 if modifiers else ''}{text}u"
+
+
 class Parser(XTermParser):
-    """Textual's drops the Alt of most keys, and turns some of them into the characters of a Mac's keyboard."""
+    """Textual's drops the Alt of most keys, and turns some of them into the characters of a Mac's keyboard.
+
+    It also reads a paste a character at a time, and types whatever follows an escape in one as keys.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._pasted: list[str] | None = None
+        self._recent = ""
+        """The end of the last read, where a paste's bracket may have begun."""
+
+    def feed(self, data: str) -> Iterable[Message]:
+        while data:
+            bracket = BRACKETED_PASTE_START if self._pasted is None else BRACKETED_PASTE_END
+            before, found, after = (self._recent + data).partition(bracket)
+            piece, data = data[: len(data) - len(after)], after
+            self._recent = "" if found else before[-len(bracket) :]
+            if self._pasted is None:
+                yield from super().feed(piece)
+                self._pasted = [] if found else None
+                continue
+            self._pasted.append(piece)
+            if found:
+                text, self._pasted = "".join(self._pasted).removesuffix(bracket), None
+                list(super().feed(bracket))  # It has seen nothing between the brackets.
+                yield events.Paste(text.replace("\0", ""))
 
     def _sequence_to_key_events(self, sequence: str, alt: bool = False) -> Iterable[events.Key]:
+        """A key whose number is no character is ignored."""
+        with suppress(ValueError, OverflowError):
+            keys = list(self._keys(sequence, alt))
+            if not any(SURROGATE.search(f"{key.key}{key.character}") for key in keys):
+                return keys
+        return [events.Key(Keys.Ignore, sequence)]
+
+    def _keys(self, sequence: str, alt: bool) -> Iterable[events.Key]:
+        if kitty := KITTY_KEY.fullmatch(sequence):
+            sequence = _as_meant(*kitty.groups(""))
         if other := OTHER_KEY.fullmatch(sequence):
             sequence = _usual(int(other[2]), int(other[1]) - 1)
         if not alt and not (len(sequence) == 2 and sequence[0] == "\x1b" and sequence[1] not in "[O"):
@@ -49,6 +100,8 @@ class Driver(LinuxDriver):
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self.write("\x1b[>4;1m")
+        if not constants.DISABLE_KITTY_KEY:
+            self.write("\x1b[=4;2u")  # With each key, what it is with Shift and in the Latin layout.
 
     def stop_application_mode(self) -> None:
         self.write("\x1b[>4m")
@@ -71,5 +124,5 @@ class Driver(LinuxDriver):
                 text, early = decode(data.replace(b"\n", b"\r") if early else data), False
             # A lone Esc is only known by the silence after it.
             patience = constants.ESCAPE_DELAY + 0.002 if "\x1b" in text else 0.1
-            for message in (*(parser.feed(text) if text else ()), *parser.tick()):
+            for message in (*parser.feed(text), *parser.tick()):
                 self.process_message(message)

@@ -12,6 +12,7 @@ from textual.widget import Widget
 
 from laintas.app.window.connection import Connection
 from laintas.app.window.slot import NEW, Slot
+from laintas.core.protocol.errors import Failure
 from laintas.widgets.chips import Chips
 from laintas.widgets.divider import Divider
 from laintas.widgets.terminal import TerminalPane
@@ -214,7 +215,10 @@ class TerminalArea(Widget):
         """A key or a paste for the focused pane."""
         slot = self.active
         if slot.sought is None:
-            slot.pane.press(event) if isinstance(event, events.Key) else slot.pane.paste(event.text)
+            try:
+                slot.pane.press(event) if isinstance(event, events.Key) else slot.pane.paste(event.text)
+            except Failure as too_large:
+                self.workbench.status.say(str(too_large), lasting=True)
             return
 
         async def search(text: str, backwards: bool, again: bool) -> None:

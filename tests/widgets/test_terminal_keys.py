@@ -1,4 +1,7 @@
+import random
+
 import pytest
+from textual import events
 
 from laintas.app.window.keyboard import Parser
 from laintas.widgets.terminal_keys import encode
@@ -27,8 +30,29 @@ def test_every_key_of_an_xterm_reaches_the_program_as_it_was_sent():
         ("A\r", {"keyboard": 1}, "A\r"),
         ("\x1b[99;5u\x1b[93;5u\x1b[32;5u\x1b[27u", {}, "\x03\x1d\0\x1b"),
         ("\x1b[46;3u\x1b[127;3u\x1b[97;2;65u\x1b[57441;2u", {}, "\x1b.\x1b\x7fA"),
+        ("\x1b[47;5u\x1b[45:95;6u\x1b[64;5u\x1b[44:60;4u\x1b[97:65;4u", {}, "\x1f\x1f\0\x1b<\x1bA"),
+        ("\x1b[1089::99;5u\x1b[1089::99;;1089u\x1b[49:33;2;33u", {}, "\x03\u0441!"),
         ("\x1b[A", {"modes": [1]}, "\x1bOA"),
     ],
 )
 def test_keys_are_translated_between_keyboard_protocols(typed, protocols, sent):
     assert passed_on(typed, **protocols) == sent
+
+
+def test_a_paste_is_one_text_with_its_escapes_however_it_is_split():
+    text = "\x1b[31mred\x1b[m\rrm x\r\x1b[200~é"
+    typed = f"a\x1b[200~{text}\x1b[201~b" * 2
+    for size in range(1, len(typed)):
+        parser = Parser()
+        heard = [one for at in range(0, len(typed), size) for one in parser.feed(typed[at : at + size])]
+        assert [one.text if isinstance(one, events.Paste) else one.key for one in heard] == ["a", text, "b"] * 2
+
+
+def test_no_input_stops_the_parser():
+    starts = ["\x1b", "\x1b[", "\x1b[", "\x1b[<", "\x1b[27;", "\x1b[200~", "\x1b[201~", "\x1b[?"]
+    pieces = [*starts, *";;::u~MRA015-+é\0", "1114112", "55296", "9" * 20]
+    for seed in range(3000):
+        chance = random.Random(seed)
+        for key in Parser().feed(chance.choice(starts) + "".join(chance.choices(pieces, k=chance.randint(1, 8)))):
+            if isinstance(key, events.Key):
+                encode(key.key, key.character, ()).encode()
