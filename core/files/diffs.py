@@ -1,16 +1,21 @@
 """Unified diffs of text."""
 
-from rapidfuzz.distance import Indel
+from collections import Counter
+from collections.abc import Iterator
+
+from rapidfuzz.distance import Indel, Opcode, Postfix, Prefix
 
 from laintas.core.files.text import readable
 
 CONTEXT = 3
+MOST_PAIRS = 10**8
+"""Of lines, in one exact comparison. It takes time by their number, and stops every other thread meanwhile."""
 
 
 def unified(name: str, before: str, after: str) -> str:
     """Unlike `difflib`, this stays fast on large files with many repeated lines."""
     old, new = _lines(before), _lines(after)
-    changes = [step for step in Indel.opcodes(old, new) if step.tag != "equal"]
+    changes = list(_changes(old, new, 0, 0))
     out = [f"--- a/{name}\n", f"+++ b/{name}\n"] if changes else []
     first = 0
     for last, change in enumerate(changes):
@@ -30,6 +35,34 @@ def unified(name: str, before: str, after: str) -> str:
             at = step.src_end
         out += added + [f" {line}" for line in old[at : at + trail]]
     return readable("".join(out))
+
+
+def _changes(old: list[str], new: list[str], at: int, new_at: int) -> Iterator[Opcode]:
+    """Between two stretches, which start at these lines."""
+    if len(old) * len(new) <= MOST_PAIRS:
+        for tag, start, end, new_start, new_end in Indel.opcodes(old, new).as_list():
+            if tag != "equal":
+                yield Opcode(tag, at + start, at + end, new_at + new_start, new_at + new_end)
+    elif head := Prefix.similarity(old, new):
+        yield from _changes(old[head:], new[head:], at + head, new_at + head)
+    elif tail := Postfix.similarity(old, new):
+        yield from _changes(old[:-tail], new[:-tail], at, new_at)
+    else:
+        cut, new_cut = _middle(old, new)
+        yield from _changes(old[:cut], new[:new_cut], at, new_at)
+        yield from _changes(old[cut:], new[new_cut:], at + cut, new_at + new_cut)
+
+
+def _middle(old: list[str], new: list[str]) -> tuple[int, int]:
+    """Where to part them: at a line near the middle that each has once, if there is one."""
+    times, new_times = Counter(old), Counter(new)
+    central = range(len(old) // 4, len(old) * 3 // 4)
+    if not (once := [at for at in central if times[old[at]] == 1 == new_times[old[at]]]):
+        return len(old) // 2, len(new) // 2
+    # The median of several, since one of them may have been moved far.
+    pairs = sorted((new.index(old[at]), at) for at in once[len(once) // 2 :][:5])
+    new_cut, cut = pairs[len(pairs) // 2]
+    return cut, new_cut
 
 
 def tally(diff: str) -> str:

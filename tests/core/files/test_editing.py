@@ -102,3 +102,16 @@ def test_git_applies_our_diffs(tmp_path):
 )
 def test_file_patterns(pattern, matches, misses):
     assert matcher(pattern)(matches) and not matcher(pattern)(misses)
+
+
+@needs("git")
+@pytest.mark.parametrize("kinds", [3, 10**9])
+def test_a_diff_of_a_long_file_is_made_in_parts_and_still_applies(tmp_path, kinds):
+    rng = random.Random(kinds)
+    old = [f"{rng.randrange(kinds)}\n" for _ in range(40_000)]
+    new = ["first\n", *old[:9000], *old[14_000:30_000], *["added\n"] * 3000, *old[30_000:-1]]
+    (tmp_path / "f").write_text("".join(old))
+    diff = unified("f", "".join(old), "".join(new))
+    subprocess.run(["git", "apply"], input=diff.encode(), cwd=tmp_path, check=True)
+    assert (tmp_path / "f").read_text() == "".join(new)
+    assert kinds == 3 or diff.count("\n") < 8100
