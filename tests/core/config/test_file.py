@@ -35,8 +35,9 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(saved):
         (b'{\n"a": "caf\xe9"}', "line 2: this is not UTF-8"),
         (b"\n[1]", "line 2: expected an object"),
         (b"[" * 100_000, "Cannot read"),
+        (b'{"a": "' + b'\\"' * 400_000, "line 1: Unterminated string"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_broken_file_is_named_with_its_line_and_never_overwritten(tmp_path, saved, said):
     (path := tmp_path / "c.json").write_bytes(saved)
