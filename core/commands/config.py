@@ -94,7 +94,7 @@ async def _import(call: Invocation, name: str) -> View:
     if rows := [row for one in additions for row in one.rows]:
         # A backend says where a key is sent, and a rule what runs unasked.
         names = ", ".join(dict.fromkeys(row[0].partition(":")[0] for row in rows))
-        await call.confirm(f"Import {path}, which changes your {names}?", views.table(COLUMNS, rows))
+        await call.confirm(f"Change your {names} as {path.name} says?", views.table(COLUMNS, rows))
         audit.record(call.thread, "change", subject=f"/config import {path}")
     for addition in additions:
         file.write_json(addition.path, addition.content)
