@@ -64,11 +64,17 @@ PUBLIC_NAMES = """
 """.split()
 HARMLESS_IN_STORES = re.compile(r"/\.ssh/(?:[^/]+\.pub|known_hosts|authorized_keys|config)$|/\.aws/config$")
 TYPICAL = (".ssh/id_rsa", ".ssh/id_ed25519", ".aws/credentials", ".kube/config", ".env", ".env.local", *IN_HOME)
+HINTS = {
+    **dict.fromkeys(("rsa", "id_", "ed25519"), "id_rsa"),
+    **dict.fromkeys(("cred", "credential"), "credentials"),
+    **dict.fromkeys(("secret", "secrets"), "secrets.json"),
+    **{ending: f".{ending}" for ending in ("env", "pem", "key", "npmrc", "netrc", "pgpass")},
+}
 
 SECRET_VARIABLE = re.compile(
     r"(?i)(?:^|[_.-]|(?-i:(?<=[a-z])(?=[A-Z])))"
     r"(?:\w*(?:password|passwd|secret|token|apikey)|passphrase|credentials?|cookie|(?<=[_.-])(?:pass|pwd|pat|auth)|"
-    r"(?:api|access|secret|private|signing|encryption|master|license|session|auth|app)[_-]?key|(?-i:(?<=_)KEY))"
+    r"(?:api|access|account|secret|private|signing|encryption|master|license|session|auth|app)[_-]?key|(?-i:(?<=_)KEY))"
     r"(?:[_-](?:base|value|b64|\d+))?$"
 )
 _NAMED = re.compile("|".join(map(translate, NAMES)), re.IGNORECASE).match
@@ -87,6 +93,13 @@ def is_secret_variable(name: str) -> bool:
 
 def is_credential_name(name: str) -> bool:
     return len(name) < 256 and bool(_NAMED(name)) and not _PUBLIC(name)
+
+
+def sought_by(pattern: str) -> str | None:
+    """The credential's name that a glob or a regular expression for file names is aimed at."""
+    name = re.sub(r"[\\^$]", "", pattern).rpartition("/")[2]
+    named = (one for one in (name, name.strip("*")) if is_credential_name(one))
+    return next(named, None) or HINTS.get(name.strip(".*").lower())
 
 
 def in_store(path: str) -> bool:

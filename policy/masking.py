@@ -43,10 +43,17 @@ KEYS = [
     for start, rest in FORMATS.items()
 ]
 IN_CONTEXT = [
-    re.compile(r"""://[^\s/:@"']{0,100}:(?![$<{%*\[])([^\s/"']{1,200})@(?=[\w\[])"""),
+    re.compile(r"""://[^\s/:@"']{0,100}:(?![$<{%*\[])([^\s/"']{1,200})@(?!sha256:)(?=[\w\[])"""),
     re.compile(r"Bearer +(?=[\w.~+/-]{0,200}\d)([\w.~+/-]{16,}=*)"),
     re.compile(r"""uthorization["']?: *["']?(?:Basic|[Tt]oken) +([\w+/-]{12,}=*)"""),
     re.compile(r"hooks\.slack\.com/services/([\w/]{20,})"),
+]
+SETTINGS = [
+    re.compile(r"""define\( *["']\w{0,40}(?:PASSWORD|SECRET|_KEY|_SALT)["'], *["'](?!\[mask)([^\n]{1,200}?)["'] *\)"""),
+    re.compile(r"<password>(?![$<{\[])([^<\s]{1,200})</"),
+    re.compile(r"requirepass +(?![$<{\[])(\S{1,200})$", re.MULTILINE),
+    re.compile(r"client-key-data: +([A-Za-z\d+/]{16,}=*)"),
+    re.compile(r"""curl [^\n]{0,200}?(?:-u|--user) +["']?[\w.@-]+:(?![$<{\[])([^\s"']{1,200})"""),
 ]
 _PARTLY = "|".join(re.escape(start[:length]) for start in FORMATS for length in range(1, len(start) + 1))
 _WHOLLY = "|".join("gh[pousr](?:_|$)" if start == "gh" else re.escape(start) for start in FORMATS)
@@ -71,8 +78,15 @@ ASSIGNED = re.compile(
 NOT_A_VALUE = re.compile(
     r"(?i)[$<{%(\[*|>!&].*|.*(?:\$[{(]|\{\w*\}|\[masked:).*|true|false|yes|no|on|off|none|null|nil|undefined|required"
     r"|optional|str(?:ing)?|int|bool(?:ean)?|bytes|any|text|include|same-origin|\d{1,3}|\W+"
+    r"|number|object|latest|workspace:.*|#[\da-f]{6}|[~^v]?\d{1,4}(?:\.[\dx]{1,6})+(?:-[\w.]+)?|\d*:.*"
 )
-CODE = re.compile(r".*[(\[{;,)]:?|[A-Za-z_]\w*(?:\.\w+)+|[A-Z][A-Za-z]*")
+# Parsers, caches and manifests use these names for what is not secret.
+VAGUE_NAME = re.compile(
+    r"(?i)(?:.*\.)?(?:(?:id-|next_?)?token|(?:existing)?secret)|.*(?:cookie|credentials?|_pat)"
+    r"|(?!.*(?:api|access|account|secret|private|signing|encryption|master|license|auth|app)_key).*_key"
+)
+WORDS = re.compile(r"(?!.*(?i:secret|passw))(?>(?:[_./:-]*(?:v\d|[A-Z]?[a-z]{2,12}|[A-Z]{2,12})(?![a-z]))+)_*")
+CODE = re.compile(r".*[(\[{;,)}]:?|[A-Za-z_]\w*(?:\.\w+)+|[A-Z][A-Za-z]*")
 COMMON = {"password1", "password123", "passw0rd", "changeme123", "postgres123", "admin123", "test1234"}
 LOWER = bytes.maketrans(bytes(range(65, 91)), bytes(range(97, 123)))
 
@@ -126,7 +140,8 @@ class Masker:
 
     def _spans(self, text: str, assignments: bool) -> list[Span]:
         found = [match.span() for pattern in KEYS for match in pattern.finditer(text)]
-        found += [match.span(1) for pattern in IN_CONTEXT for match in pattern.finditer(text)]
+        patterns = IN_CONTEXT + SETTINGS * assignments
+        found += [match.span(1) for pattern in patterns for match in pattern.finditer(text)]
         found += [*_key_lines(text), *self._known(text), *(self._assigned(text) if assignments else ())]
         merged: list[Span] = []
         for start, end in sorted(found):
@@ -154,31 +169,26 @@ class Masker:
 
     def _value(self, name: str, before: str, match: re.Match[str]) -> Span | None:
         """Source code has secret-looking names everywhere, so a value counts only if it looks like a setting."""
-        value = match["quoted"] or match["bare"]
+        group = "quoted" if match["quoted"] else "bare"
+        value, sign, span = match[group], match["sign"], match.span(group)
         if NOT_A_VALUE.fullmatch(value):
             return None
-        shouted = name.isupper()
-        if match["quoted"]:
-            return (
-                match.span("quoted")
-                if value in self._where_assigned or shouted or (len(value) > 3 and " " not in value)
-                else None
-            )
-        start, sign = match.start("bare"), match["sign"]
-        if sign == "=" and before.endswith(("?", "&", ";")):
-            return start, start + len(re.split("[&;#]", value)[0])
+        if group == "bare" and sign == "=" and before.endswith(("?", "&", ";")):
+            return span[0], span[0] + len(re.split("[&;#]", value)[0])
+        is_exported = sign == "=" and name.isupper() and (group == "quoted" or not re.search(r"[(\[]|[,)]$", value))
+        if value in self._where_assigned or is_exported:
+            return span
+        if _is_label(name, value):
+            return None
+        if group == "quoted":
+            return span if name.isupper() or (len(value) > 3 and " " not in value) else None
+        if CODE.fullmatch(value) or "(" in value or "[" in value:
+            return None
         is_last = match.string[match.end() : match.end() + 1] in ("", "\n", "\r")
-        is_setting = (sign == "=" and (shouted or name.startswith("--"))) or (sign.strip() == ":" and is_last)
-        if value in self._where_assigned or (sign == "=" and shouted and not re.search(r"[(\[]|[,)]$", value)):
-            return match.span("bare")
-        return (
-            match.span("bare")
-            if not CODE.fullmatch(value)
-            and "(" not in value
-            and "[" not in value
-            and (is_setting or (_is_distinctive(value) and not value.replace("_", "").isalpha()))
-            else None
+        is_setting = (sign == "=" and name.startswith("--")) or (
+            is_last and (sign.strip() == ":" or (value.isalnum() and not value.isalpha() and "pass" in name.lower()))
         )
+        return span if is_setting or (_is_distinctive(value) and not value.replace("_", "").isalpha()) else None
 
 
 class Stream:
@@ -200,6 +210,13 @@ def _open_key(text: str) -> str:
     """From the first line of a private key that has not ended yet."""
     at = text.rfind("-----BEGIN ", -LONGEST_KEY)
     return text[at:] if at >= 0 and KEY_EDGE.match(text, at) and "-----END" not in text[at:] else ""
+
+
+def _is_label(name: str, value: str) -> bool:
+    """Whether the value only names something, as in `SORT_KEY = "created_at"` and `SET_TOKEN = "SET_TOKEN"`."""
+    if re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value) and is_secret_variable(value):
+        return True
+    return name.lower().endswith(value.lower()) or bool(VAGUE_NAME.fullmatch(name) and WORDS.fullmatch(value))
 
 
 def _is_distinctive(value: str) -> bool:
