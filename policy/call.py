@@ -42,7 +42,7 @@ class Call:
 
         written = self.argv[0]
         self.reader.spend(len(self.argv))
-        if UNKNOWN in written or FOUND in written:
+        if UNKNOWN in written or FOUND in written or self._is_guessed(written):
             self.note("hidden", "runs a program whose name is known only when it runs")
             self.argv = [written.replace(UNKNOWN, ""), *self.argv[1:]]
         elif "/" in written:
@@ -51,6 +51,13 @@ class Call:
             self.note("change", f"runs the project's own {shown(written)}")
         self.reader.findings.commands.setdefault(tuple(self.argv), self.span)
         return catalogue.follow(self)
+
+    def _is_guessed(self, written: str) -> bool:
+        """A glob may match another program by the time it runs. The project's own ask whatever they are."""
+        place = self.reader.place
+        return written in self.reader.globbed and not (
+            "/" in written and all(place.owns(place.real(path)) for path in self.paths(written))
+        )
 
     def _locate(self, written: str) -> None:
         place = self.reader.place
@@ -129,7 +136,8 @@ class Call:
         for path in self._visited(written):
             self._add(self.reader.place.reading(path))
             if FOUND in path:
-                self.trait("roams")
+                name = path.rpartition("/")[2]
+                self._sweep(path, ["*" if FOUND in name else name])
             if UNKNOWN in self.reader.place.real(path):
                 self.note("change", "reads a file whose name is known only when it runs")
                 self.reader.blind_reads.append(self.span)
@@ -159,17 +167,26 @@ class Call:
         for path in self._visited(written):
             self._add(self.reader.place.listing(path))
 
-    def walk(self, written: str, *, content: bool, depth: int | None = None) -> None:
+    def walk(self, written: str, *, content: bool, depth: int | None = None, only: Iterable[str] = ("*",)) -> None:
+        """`only` has globs for the names of the files that are read."""
+        folder, slash, last = self.reader.globbed.get(written, "").rpartition("/")
+        for path in self.paths(folder + slash) if last == "*" else ():  # To walk all that is in it is to walk it.
+            self._add(self.reader.place.walking(path, content=False, depth=depth))
         for path in self._visited(written):
             self._add(self.reader.place.walking(path, content=content, depth=depth))
+            if content:
+                self._sweep(path, only)
         if content:
-            self.trait("roams")
             self.read(written)
+
+    def _sweep(self, path: str, names: Iterable[str]) -> None:
+        self.trait("roams")
+        folder = self.reader.place.real(path.partition(FOUND)[0])
+        self.reader.findings.swept.update((folder, name) for name in names)
 
     def pick(self, pattern: str) -> None:
         """A recursive read is narrowed to the names that match."""
-        name = pattern.rpartition("/")[2]
-        if credentials.is_credential_name(name) or credentials.is_credential_name(name.strip("*")):
+        if not pattern.isalpha() and credentials.sought_by(pattern) and "--files" not in self.argv:
             self.note("secret", f"reads {shown(pattern)} files, which hold credentials")
 
     def write(self, written: str) -> None:

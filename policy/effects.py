@@ -42,6 +42,8 @@ class Findings:
     """The real paths that it would read or list."""
     deleted: set[str] = field(default_factory=set)
     """The paths that it would delete, or delete from, where they are known."""
+    swept: set[tuple[str, str]] = field(default_factory=set)
+    """Real folders whose files it would read without naming them, each with a glob for those files' names."""
     traits: set[str] = field(default_factory=set)
     """`looks` at the machine's processes, network or services; `roams` through files that it does not name; `git`."""
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import glob
+import os
 import re
 from typing import TYPE_CHECKING
 
@@ -91,6 +92,12 @@ class Expander:
         globber = self.reader.globber
         found = [path for folder in self.scope.folders for path in globber.matches(pattern, folder)]
         self.reader.allowance += 4 * len(found)
+        self.reader.globbed |= dict.fromkeys(found or [text], text)
+        if "**/" in bare:  # With globstar, and in zsh, it is a walk.
+            for folder in self.scope.folders:
+                start = os.path.join(folder, text[: bare.index("**/")])
+                for effect in self.reader.place.walking(start, content=False):
+                    self.reader.note(effect.kind, effect.reason, self.span)
         if globber.exhausted:
             self.reader.note("change", "has a pattern that covers too many files to check", self.span)
             return [*found, text]

@@ -57,6 +57,8 @@ class Reader:
         """The text of the files that the line itself makes."""
         self.mentioned: list[str] = []
         """Words that were only data where they stood, but may reach a command that reads what it is given."""
+        self.globbed: dict[str, str] = {}
+        """Each word that a glob gave, and that glob."""
         self.blind_reads: list[Span] = []
         self.is_printing = False
         self.must_succeed = False

@@ -75,7 +75,7 @@ def _operands(call: Call, program: Program, given: Arguments, title: str) -> str
             and value != "-"
             and not (role == "place" and REMOTE.match(value))
         ):
-            call.walk(value, content=role != "name", depth=depth)
+            call.walk(value, content=role != "name", depth=depth, only=_names_read(call, given))
         else:
             _value(call, role, value, title)
         if "in_place" in given.switches and role == "read":
@@ -85,6 +85,15 @@ def _operands(call: Call, program: Program, given: Arguments, title: str) -> str
     if program.prints == "input":
         return _passed_on(call, given) if not files else UNKNOWN
     return UNKNOWN if program.prints is None else program.prints
+
+
+def _names_read(call: Call, given: Arguments) -> list[str]:
+    """Globs that cover the files which a walk reads."""
+    picked = [value.rpartition("/")[2] for value in given.given("include") if not value.startswith("!")]
+    if picked and not given.has("--exclude", "--iglob", "-G") and not any("{" in glob for glob in picked):
+        return picked
+    skips_hidden = call.name == "rg" and not (picked or given.has("--hidden", "-.", "-u", "--unrestricted"))
+    return ["[!.]*" if skips_hidden else "*"]
 
 
 def _passed_on(call: Call, given: Arguments) -> str:

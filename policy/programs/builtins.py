@@ -4,7 +4,7 @@ import os
 import re
 
 from laintas.policy.call import Call
-from laintas.policy.credentials import is_secret_variable
+from laintas.policy.credentials import is_credential, is_secret_variable
 from laintas.policy.effects import FOUND, UNKNOWN
 from laintas.policy.expansion import Expander
 from laintas.policy.programs.description import CHANGES, Arguments, Program
@@ -84,6 +84,7 @@ def _declare(call: Call, given: Arguments) -> None:
 def _read(call: Call, given: Arguments) -> None:
     text = (call.stdin or UNKNOWN).strip()
     lines = [line for line in text.split("\n") if FOUND in line or FOUND not in text]
+    lines = [line for line in lines if FOUND in line and is_credential(line)][:1] or lines
     is_whole = len(lines) == 1 and len(given.operands) <= 1 and given.flags.keys() <= {"-r", "-d"}
     for name in [*given.operands, *filter(None, [given.flags.get("-a")])] or ["REPLY"]:
         value = lines[0] if is_whole and (FOUND in text or not given.has("-d")) else UNKNOWN

@@ -1,17 +1,28 @@
 """Every described program, by name, and what is assumed of the rest."""
 
 import re
+from itertools import pairwise
 
 from laintas.policy.call import Call
 from laintas.policy.effects import UNKNOWN, shown
-from laintas.policy.programs import builtins, development, files, git, machine, network, searching, wrappers
+from laintas.policy.programs import (
+    administration,
+    builtins,
+    development,
+    files,
+    git,
+    machine,
+    network,
+    searching,
+    wrappers,
+)
 from laintas.policy.programs.applying import apply
 from laintas.policy.programs.description import CHANGES, Program, table
 
 PROGRAMS = table(
     {
         names: program
-        for module in (files, searching, git, machine, network, development, builtins, wrappers)
+        for module in (files, searching, git, machine, administration, network, development, builtins, wrappers)
         for names, program in module.PROGRAMS.items()
     }
 )
@@ -21,8 +32,28 @@ UNDESCRIBED = Program("maybe", CHANGES)
 VERSIONED = re.compile(r"(python|pypy|pip|perl|ruby|php|lua|node|gcc|clang|mkfs)(?:-?[\d.]+|\.\w+)")
 # These fetch or run what the project names, even to print their version.
 PROJECT_DRIVEN = {"yarn", "pnpm", "gradle", "mvn", "pytest", "py.test", "tox", "npx", "bunx", "uvx", "pnpx", "bundle"}
-VERSION_FLAGS = {"python": "-V", "java": "-version", **dict.fromkeys(("node", "npm", "ruby", "php", "gcc"), "-v")}
-DELETING_VERBS = {"delete", "destroy", "drop", "erase", "forget", "prune", "purge", "trash", "wipe"}
+VERSION_FLAGS = {
+    "python": "-V",
+    "ssh": "-V",
+    "tmux": "-V",
+    "java": "-version",
+    **dict.fromkeys(("node", "npm", "ruby", "php", "gcc"), "-v"),
+}
+DELETING_VERBS = {
+    "del",
+    "delete",
+    "destroy",
+    "drop",
+    "erase",
+    "forget",
+    "prune",
+    "purge",
+    "remove",
+    "trash",
+    "undefine",
+    "wipe",
+}
+RUNNING_FLAGS = {"-a", "-c", "-e", "-x", "--args", "--cmd", "--command", "--exec", "--run"}
 WRAPPED = {"rm", "rmdir", "shred", "git", "sh", "bash", "sudo", "find", "xargs"}
 
 
@@ -50,6 +81,9 @@ def _look_through(call: Call) -> None:
     at = next((at for at, word in enumerate(call.argv[:16]) if at and word.rpartition("/")[2] in WRAPPED), None)
     if at is not None:
         call.guess_command(call.argv[at:])
+    for flag, text in pairwise(call.argv[:16]):
+        if flag in RUNNING_FLAGS and text.partition(" ")[0] in WRAPPED:
+            call.guess(text)
     verbs = [word.rpartition(":")[2] for word in call.argv[1:8] if not word.startswith("-")][:2]
     if DELETING_VERBS.intersection(verbs):
         call.note("grave", f"deletes, with {shown(call.name, 30)}")

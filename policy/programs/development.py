@@ -74,10 +74,17 @@ RUNNER = Program(
 PUBLISHES = Program("maybe", SENDS)
 OTHER = Program("maybe", BUILDS)
 ADDS = Program("maybe", INSTALLS)
+CLEANS = Program(does=DELETES)
+CACHE = Program("maybe", CHANGES, sub={"clean clear purge prune remove rm delete gc": CLEANS})
 PIP = Program(
     does=INSTALLS,
     alters="--python --log",
-    sub={"list show freeze check": REPORTS, "install uninstall download": ADDS, "*": Program("maybe", CHANGES)},
+    sub={
+        "list show freeze check": REPORTS,
+        "install uninstall download": ADDS,
+        "cache": CACHE,
+        "*": Program("maybe", CHANGES),
+    },
 )
 
 PROGRAMS = {
@@ -101,7 +108,8 @@ PROGRAMS = {
         sub={
             "exec dlx x": RUNNER,
             "publish": PUBLISHES,
-            "unpublish": Program(does=DELETES),
+            "unpublish prune": CLEANS,
+            "cache store": CACHE,
             "token": Program(does=REVEALS),
             "config get": Program(does=CHANGES, then=_npm_config),
             "install i ci add update uninstall remove": ADDS,
@@ -112,15 +120,28 @@ PROGRAMS = {
     "uv poetry pipenv pdm hatch pipx conda mamba micromamba pixi bundle rye": Program(
         "maybe",
         BUILDS,
-        sub={"run exec": RUNNER, "publish": PUBLISHES, "pip": PIP, "add install sync remove": ADDS, "*": OTHER},
+        sub={
+            "run exec": RUNNER,
+            "publish": PUBLISHES,
+            "pip": PIP,
+            "add install sync remove": ADDS,
+            "cache env": CACHE,
+            "clean": CLEANS,
+            "*": OTHER,
+        },
     ),
     "cargo gem composer brew": Program(
-        "maybe", BUILDS, sub={"publish push": PUBLISHES, "add install": ADDS, "*": OTHER}
+        "maybe",
+        BUILDS,
+        sub={"publish push": PUBLISHES, "add install": ADDS, "clean cleanup clear-cache": CLEANS, "*": OTHER},
     ),
-    "go": Program("maybe", BUILDS, sub={"version": REPORTS, "env": GO_ENV, "get install": ADDS, "*": OTHER}),
+    "go": Program(
+        "maybe", BUILDS, sub={"version": REPORTS, "env": GO_ENV, "get install": ADDS, "clean": CLEANS, "*": OTHER}
+    ),
     "pytest py.test tox nox jest vitest mocha rspec phpunit": Program("maybe", BUILDS, text="-k -m -t -g --grep"),
     "make gmake": Program("maybe", BUILDS, then=_make),
     "just ninja cmake ctest gradle mvn tsc mypy pyright ruff black isort flake8 pylint eslint prettier gcc g++ cc "
-    "clang rustc java javac dotnet ldd": OTHER,
+    "clang rustc java javac ldd": OTHER,
+    "dotnet bazel flutter": Program("maybe", BUILDS, sub={"clean": CLEANS, "*": OTHER}),
     "laintas laintas-cli la": Program("number", then=_product, text="--on"),
 }

@@ -42,6 +42,7 @@ def _arrivals(call: Call, given: Arguments) -> None:
     for source in sources:
         name = source.rstrip("/").rpartition("/")[2]
         inside = [".laintas"] * (name == "." and any(os.path.isdir(f"{path}/.laintas") for path in call.paths(source)))
+        inside *= any(os.path.isdir(path) or place.owns(path) for path in map(place.real, call.paths(folder)))
         for arrival in (f"{folder}/{one}" for one in [name, *inside]):
             if any(map(place.is_control, map(place.real, call.paths(arrival)))):
                 call.write(arrival)
@@ -97,8 +98,8 @@ def _tar(call: Call, given: Arguments) -> None:
     if not (("t" in letters or given.has("--list")) and set(letters) <= set("tvfzjJa")):
         call.note("change", "writes files")
         call.write(".")
-    for archive in archives:
-        call.read(archive)
+    for path in archives + operands * ("O" in letters or given.has("--to-stdout")):
+        call.read(path)
 
 
 PROGRAMS = {
@@ -237,7 +238,7 @@ PROGRAMS = {
     "tee": Program("write", then=_tee),
     "mktemp": Program("text", WRITES),
     "dd": Program("text", WRITES, then=_dd),
-    "rm rmdir unlink shred srm wipe trash trash-put rimraf del-cli": Program("delete", DELETES),
+    "rm rmdir unlink shred srm wipe trash trash-put rimraf del-cli pyclean": Program("delete", DELETES),
     "trash-empty truncate wipefs blkdiscard mkfs mke2fs "
     "mkswap lvremove vgremove pvremove dropdb dropuser userdel deluser groupdel": Program("text", DELETES),
 }

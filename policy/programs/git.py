@@ -16,6 +16,7 @@ RUNNING_SETTING = re.compile(
     r"|(?:clean|smudge|process)(?!\s*=\s*git-lfs [\w -]+%?f?\s*$))\s*=|^\s*\[(?:include|pager)"
 )
 HOOK_SETTING = re.compile(r"(?i)core\.(?:hookspath|fsmonitor|sshcommand)|include(?:if\..*)?\.path|filter\..*|!.*")
+CHOOSES_COMMITS = re.compile(r"-[\dn]|--(?:format|pretty|count|max-count|max-parents|all|reverse|grep|author|before)")
 LOG_VALUES = (
     "-n -S -G -L --grep --author --committer --since --until --after --before --max-count --skip --diff-filter "
     "--date --format --src-prefix --dst-prefix"
@@ -119,17 +120,26 @@ def _rev_parse(call: Call, given: Arguments) -> str | None:
     )
 
 
+def _ls_files(_: Call, given: Arguments) -> str:
+    """The ignored files are where the credentials are."""
+    ignored = given.has("-i", "--ignored") or (given.has("-o", "--others") and not given.has("--exclude-standard"))
+    return UNKNOWN if given.has("--format") else f"./{FOUND}\n" + f"./{FOUND}/.env\n" * ignored
+
+
 def _foreach(call: Call, given: Arguments) -> None:
     call.guess(" ".join(given.operands))
 
 
-def _outside_git(call: Call, given: Arguments) -> None:
+def _outside_git(call: Call, given: Arguments) -> str | None:
     """Given a folder outside the repository, `git diff` and `git grep --no-index` read it all."""
     for word in given.operands:
         if word.startswith(("/", "../")) or word == "..":
             call.walk(word, content=True)
     if given.has("--no-index"):
         call.walk(".", content=True)
+    form = given.flags.get("--format", given.flags.get("--pretty", "")).removeprefix("format:")
+    gives_hashes = call.argv[1] == "rev-list" if not form else call.argv[1] == "log" and form in ("%H", "%h")
+    return "HEAD\n" if gives_hashes and all(map(CHOOSES_COMMITS.fullmatch, given.flags)) else None
 
 
 READS = Program(
@@ -153,7 +163,7 @@ SUBCOMMANDS = {
     "check-ref-format check-mailmap var patch-id verify-pack ls-tree -": REPORTS,
     "merge-base": Program(prints="HEAD\n"),
     "rev-parse": Program(then=_rev_parse),
-    "ls-files": Program(prints=f"./{FOUND}\n", then=lambda _, given: UNKNOWN if given.has("--format") else None),
+    "ls-files": Program(then=_ls_files),
     "fsck": Program(changes="--lost-found"),
     "hash-object": Program("read", changes="-w"),
     "grep": Program(
@@ -223,7 +233,7 @@ SUBCOMMANDS = {
     "fetch pull clone ls-remote": Program("maybe", NETWORK, shell="--upload-pack"),
     "send-email request-pull": Program("maybe", SENDS),
     "rebase difftool": Program(does=CHANGES, shell="-x --exec --extcmd"),
-    "update-ref": Program(does=CHANGES, discards="-d --stdin"),
+    "update-ref": DESTROYS,
     "gc": Program(does=CHANGES, discards="--prune"),
     "prune filter-branch filter-repo": DESTROYS,
     "credential credential-store credential-cache credential-osxkeychain credential-manager": Program(does=REVEALS),

@@ -12,22 +12,23 @@ DELETING = re.compile(
     r"\b(?:rmtree|remove_?[dD]irs?|unlink(?:Sync)?|rmdir(?:Sync)?|rmSync|rimraf|rm_rf?|remove_tree|os\.remove"
     r"|(?:File|Dir)\.delete|FileUtils\.(?:rm|remove)\w*|(?:fs|promises|\))\.rm|Deno\.remove\w*)\b"
     r"|(?i:\b(?:drop\s+(?:table|database|schema|index|view|user|role)|truncate\s+table|delete\s+from|flush(?:all|db))\b"
-    r"|^\s*truncate\s|\.drop(?:Database)?\(|\.delete(?:Many|One)\()"
+    r"|^\s*truncate\s|^del$|\.drop(?:Database)?\(|\.delete(?:Many|One)\()"
 )
 SPAWNING = re.compile(r"\b(?:system|popen|Popen|subprocess|exec\w*|spawn\w*|child_process|shell_exec|qx)\b|`")
 SENDING = re.compile(r"\b(?:requests|urllib\d?|urlopen|httpx|http\.client|socket|smtplib|fetch|axios|LWP|Net::HTTP)\b")
 
-_SED_PATTERN = r"(?:\\.|\[\^?\]?(?:\[:\w+:\]|[^]\n])*+\]|(?!(?P=%s))[^\\\n])*+"
+# Atomic groups, since before Python 3.11.5 `*+` loses its place after a lookahead or an inner repeat.
+_SED_PATTERN = r"(?>(?:\\.|\[\^?\]?(?>(?:\[:\w+:\]|[^]\n])*)\]|(?!(?P=%s))[^\\\n])*)"
 _SED_ADDRESS = r"(?:[+~]?\d+(?:~\d+)?|\$|\\?(?P<%s>/|(?<=\\).)" + _SED_PATTERN + r"(?P=%s)[IM]*)"
 SED_COMMAND = re.compile(
     rf"[\s;]*(?:{_SED_ADDRESS % ('a', 'a', 'a')}(?:\s*,\s*{_SED_ADDRESS % ('b', 'b', 'b')})?)?[\s!]*"
-    rf"(?:[sy](?P<s>[^\\\n]){_SED_PATTERN % 's'}(?P=s)(?:\\.|(?!(?P=s))[^\\])*+(?P=s)[gpiImM\d]*"
+    rf"(?:[sy](?P<s>[^\\\n]){_SED_PATTERN % 's'}(?P=s)(?>(?:\\.|(?!(?P=s))[^\\])*)(?P=s)[gpiImM\d]*"
     r"|[{}=dDgGhHnNpPxzF]|[lqQ] *\d*|[:btT][ \t]*\w*|[aic](?:\\.|[^\\\n])*+|#[^\n]*"
     r"|(?P<io>[rRwWe])[ \t]*(?P<file>[^\n]*)|\Z)",
     re.DOTALL,
 )
 AWK_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*+"|#[^\n]*|\|\||\\\n|\w+|\+\+|--|\S|\n')
-AWK_PATTERN = re.compile(r"/(?:\\.|\[\^?\]?(?:\[:\w+:\]|[^]\n/])*+\]|[^/\\\n\[])*+/")
+AWK_PATTERN = re.compile(r"/(?>(?:\\.|\[\^?\]?(?>(?:\[:\w+:\]|[^]\n/])*)\]|[^/\\\n\[])*)/")
 
 
 def code(call: Call, text: str) -> None:

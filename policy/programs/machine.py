@@ -81,6 +81,11 @@ def _inspect(call: Call, _: Arguments) -> None:
         call.note("secret", "reads a container's environment")
 
 
+def _compose_config(call: Call, given: Arguments) -> None:
+    if not given.has("-q", "--quiet", "--services", "--volumes", "--images", "--profiles"):
+        call.note("secret", "prints the services' settings, with the values from .env")
+
+
 def _crontab(call: Call, given: Arguments) -> None:
     if given.has("-r"):
         call.note("grave", "deletes, with crontab")
@@ -107,6 +112,7 @@ COMPOSE = Program(
     sub={
         "ps ls logs top images version port": LOOKS,
         "rm": REMOVES,
+        "config convert": Program(does=CHANGES, then=_compose_config),
         "down": Program(does=SERVICE, deletes="-v --volumes --rmi"),
         "exec run": IN_CONTAINER,
     },
@@ -114,7 +120,7 @@ COMPOSE = Program(
 DOCKER_VERBS = {
     "ps ls list images logs info version stats top port history diff df events show": LOOKS,
     "inspect": looks(then=_inspect),
-    "rm rmi remove prune": REMOVES,
+    "rm rmi remove prune reset": REMOVES,
     "exec run create": IN_CONTAINER,
     "push": Program(does=SENDS),
 }
@@ -197,7 +203,7 @@ PROGRAMS = {
         alters="-o -c",
         sub={
             "list show policy search info depends madison": looks(alters="-o -c --option --setopt"),
-            "purge": REMOVES,
+            "purge clean autoclean autopurge": REMOVES,
         },
     ),
     "dpkg": Program(

@@ -16,7 +16,8 @@ REVEALING = re.compile(
     r"|get|download|versions access)"
     r"|keys list|(?:get|describe) secrets?\b|create token|kv get|print token|token (?:lookup|create)|config show"
     r"|auth:token)"
-    r"|--(?:show-token|with-decryption)|config view .*--(?:raw|flatten)|^vault read|^gh auth status .*-t\b"
+    r"|--(?:show-token|with-decryption)|config view .*--(?:raw|flatten)|^vault read|^heroku config(?::get)?\b(?!:)"
+    r"|^gh auth status .*-t\b"
 )
 
 
@@ -65,6 +66,11 @@ def _service(call: Call, given: Arguments) -> None:
     if REVEALING.search(" ".join([call.name, *given.operands[:8], *given.flags])):
         call.note("secret", f"reads credentials, with {call.name}")
     elif given.operands[:1] != ["config"]:
+        call.send()
+
+
+def _logger(call: Call, given: Arguments) -> None:
+    if given.has("-n", "--server"):
         call.send()
 
 
@@ -123,6 +129,9 @@ PROGRAMS = {
         deletes="--delete --del --delete-before --delete-during --delete-delay --delete-after --delete-excluded "
         "--delete-missing-args --remove-source-files",
         then=lambda call, given: call.touch(given.operands[-1]) if given.operands else None,
+    ),
+    "logger": Program(
+        "text", ("change", "writes to the system log"), read="-f --file", then=_logger, text="-n --server"
     ),
     "nc ncat netcat": Program("text", SENDS, shell="-e -c --exec --sh-exec"),
     "socat": Program("text", SENDS, then=_socat),

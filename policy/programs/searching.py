@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from laintas.policy.call import Call
-from laintas.policy.credentials import is_credential_name
+from laintas.policy.credentials import sought_by
 from laintas.policy.effects import FOUND, UNKNOWN
 from laintas.policy.programs.description import Arguments, Program
 
@@ -14,6 +14,7 @@ FIND_VALUES = re.compile(
     r"-(?:i?l?name|i?path|i?wholename|i?regex|regextype|x?type|fstype|size|perm|user|group|[ug]id|[acmB](?:time|min)"
     r"|used|[ac]?newer\w*|samefile|inum|links|m(?:in|ax)depth|printf|context|D)"
 )
+BRANCHING = {"-o", "-or", ",", "!", "-not", "-print"}
 GREP_VALUES = "-A -B -C -m -d -D --after-context --before-context --context --max-count --exclude --exclude-dir --label"
 SEARCH: dict[str, Any] = {
     "pattern": "-e --regexp",
@@ -49,8 +50,9 @@ def _find(call: Call, _: Arguments) -> str:
             if word == "-maxdepth" and re.fullmatch(r"\d{1,4}", value):
                 depth = int(value)
             elif word.endswith(("name", "path")) and before not in ("!", "-not"):
-                name = value.rpartition("/")[2]
-                names += [f"{FOUND}/{one}" for one in {name, name.strip("*")} if is_credential_name(one)]
+                names += [f"{FOUND}/{name}" for name in [sought_by(value)] if name]
+                if word == "-name" and not commands and re.fullmatch(r"\*\.\w+", value) and not BRANCHING & set(words):
+                    names[0] = f"{FOUND}/{value}"
         elif word == "-prune":
             names = [FOUND]
         before = word
@@ -74,22 +76,28 @@ def _until_end(words: Iterator[str]) -> Iterator[str]:
         yield (last := word)
 
 
-def _fd(call: Call, _: Arguments) -> None:
-    words = call.argv[1:]
+def _sought(patterns: Iterable[str]) -> str:
+    """The lines of a listing that these patterns for names would single out."""
+    names = (sought_by(part) for pattern in patterns for part in re.split(r"[|()]", pattern))
+    return "".join(f"./{FOUND}/{name}\n" for name in names if name)
+
+
+def _fd(call: Call, given: Arguments) -> str | None:
+    words, sought = call.argv[1:], _sought([*given.operands[:1], *given.given("text")])
     at = next((at for at, word in enumerate(words) if re.fullmatch(r"-\w*[xX]|--exec(?:-batch)?", word)), None)
     if at is not None:
         argv = [word.replace("{}", f"./{FOUND}") for word in _until_end(iter(words[at + 1 :]))]
-        call.inner([*argv, f"./{FOUND}"])
+        call.inner([*argv, f"./{FOUND}", *sought.split()])
+    return f"{UNKNOWN}\n{sought}" if sought else None
 
 
 def _grep(call: Call, given: Arguments) -> str | None:
     if "recurse" in (given.flags.get("-d"), given.flags.get("--directories")):
         for path in given.operands or ["."]:
             call.walk(path, content=True)
-    if FOUND in (call.stdin or "") and not given.has("-v") and len(given.operands) == 1:
-        name = re.sub(r"[\\^$]", "", given.operands[0]).rpartition("/")[2]
-        return f"./{FOUND}/{name}\n" if is_credential_name(name) else None
-    return None
+    picks_files = FOUND in (call.stdin or "") and not given.has("-v", "--invert-match")
+    sought = picks_files and _sought(given.given("pattern") or given.operands[:1])
+    return f"{call.stdin}{sought}" if sought else None
 
 
 def _ripgrep(call: Call, given: Arguments) -> str | None:
@@ -97,7 +105,7 @@ def _ripgrep(call: Call, given: Arguments) -> str | None:
         return _grep(call, given)
     for path in given.operands or ["."]:
         call.walk(path, content=False)
-    return "".join(f"{path}/{FOUND}\n" for path in given.operands or ["."])
+    return "".join(f"{path}/{FOUND}\n" for path in given.operands or ["."]) + _sought(given.given("include"))
 
 
 PROGRAMS = {

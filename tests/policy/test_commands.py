@@ -173,7 +173,7 @@ def test_links_globs_and_programs_are_resolved_on_disk(tmp_path):
     place = Place(str(root), str(root), str(home), f"{home}/.laintas", {"PATH": f"{root}/bin:/usr/bin"})
     expected = {
         "allow": ["cat *.txt", "ls venv/.env", "/usr/bin/wc a.txt", 'cd "$(git rev-parse --show-toplevel)" && git log'],
-        "ask": ["wc a.txt", "bin/wc a.txt"],
+        "ask": ["wc a.txt", "bin/wc a.txt", "for one in bin/*; do $one; done", f"cp -r new/. {tmp_path}/copy"],
         "always_ask": ["cat notes", "cat p*", "cat n?tes", "grep -r a up/", "./tidy a", "touch own/a", "cp -a new/. ."],
     }
     assert {label: [one for one in some if answer(one, place) == label] for label, some in expected.items()} == expected
