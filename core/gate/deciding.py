@@ -69,6 +69,8 @@ async def _command(step: Step, command: str) -> Decision:
         judgement = await asyncio.to_thread(
             judge_command, command, place_of(step, launcher.environment(step, clean=True)), rules
         )
+    if problem and judgement.read_only and judgement.findings.swept:
+        judgement = await _uncovered(step, judgement)
     ruling.judgement, ruling.offers, decision = judgement, judgement.offers, judgement.decision
     if judgement.read_only or decision.verdict == "deny":
         return decision
@@ -81,6 +83,16 @@ async def _command(step: Step, command: str) -> Decision:
         return decision
     ruling.lacks_sandbox = True
     return Decision("needs_approval", "would run unconfined, as there is no sandbox and --no-sandbox was not given")
+
+
+async def _uncovered(step: Step, judgement: Judgement) -> Judgement:
+    """With no sandbox, nothing hides the credentials from a search."""
+    findings, enclosure = judgement.findings, step.computer.service(Enclosures).of(step.turn)
+    if not (path := await asyncio.to_thread(enclosure.in_reach, findings.swept)):
+        return judgement
+    reason = f"would read {place_of(step).short(path)} too, as there is no sandbox to hide it (fs.grep skips it)"
+    findings.effects[Effect("secret", reason)] = None
+    return judge(findings, limits.shared_terms(step.turn).rules)
 
 
 def _hold_to_reading(step: Step, judgement: Judgement) -> None:

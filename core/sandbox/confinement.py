@@ -1,7 +1,11 @@
 """What one command may see and change, as data that each system's sandbox is made from."""
 
 import os
+import stat
+import sys
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from laintas.core.sandbox.survey import Listing
@@ -44,9 +48,19 @@ class Confinement:
             self.paths[path] = "read"
 
     def hide(self, path: str) -> None:
-        if os.path.exists(path) and self.is_from_host(path := os.path.realpath(path)):
+        if os.path.exists(path) and self.is_from_host(path := os.path.realpath(path)) and not _is_shut(path):
             self.paths[path] = "hidden"
 
     def on_host(self, path: str) -> str:
         """Where a path that the command sees really is."""
         return self.temporary + path.removeprefix("/tmp") if self.access(path) == "temporary" else path
+
+
+def _is_shut(path: str) -> bool:
+    """Inside, root cannot enter other users' closed folders, and so neither can bwrap to cover what is in them."""
+    groups = {os.getegid(), *os.getgroups()}
+    with suppress(OSError):
+        for facts in map(os.stat, Path(path).parents if os.geteuid() == 0 and sys.platform == "linux" else ()):
+            if facts.st_uid and not facts.st_mode & (stat.S_IXGRP if facts.st_gid in groups else stat.S_IXOTH):
+                return True
+    return False

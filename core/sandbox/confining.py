@@ -18,6 +18,8 @@ from laintas.policy.place import Place
 
 AGENT_VARIABLES = {"SSH_AUTH_SOCK", "GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY"}
 SEEN_BY_APPS = ("PATH", "LANG", "LC_ALL", "TZ", "PAGER", "GIT_PAGER", "EDITOR", "LAINTAS_TOKEN_FILE")
+CACHES = {"UV_CACHE_DIR": ".cache/uv", "GOCACHE": ".cache/go-build", "npm_config_cache": ".npm"}
+"""Of the tools that fail when they cannot write their cache: its variable, and where in home it is without that."""
 
 
 async def confine(launch: Launch) -> None:
@@ -45,6 +47,7 @@ async def confine(launch: Launch) -> None:
             del launch.env[name]
     if made.temporary:
         launch.env["TMPDIR"] = made.temporary
+        launch.env |= _private_caches(made, launch.env)
     if HAS_NAMESPACES and not made.host_network:
         await enclosure.loopback.admit(set(map(int, grants.get("port", []))))
     env = {name: value for name, value in launch.env.items() if name not in (*INNER, *OUTER)}
@@ -52,6 +55,15 @@ async def confine(launch: Launch) -> None:
     launch.wrapper, descriptors = await wrap(made, enclosure.loopback, str(launch.cwd), env, sockets)
     launch.pass_fds += descriptors
     launch.confinement = made
+
+
+def _private_caches(made: Confinement, env: dict[str, str]) -> dict[str, str]:
+    """Unless the user has granted the real one."""
+    usual = {name: env.get(name) or f"~/{folder}" for name, folder in CACHES.items()}
+    real = {name: os.path.realpath(os.path.expanduser(folder)) for name, folder in usual.items()}
+    return {
+        name: f"{made.temporary}/{name.lower()}" for name in CACHES if made.access(real[name]) in ("read", "hidden")
+    }
 
 
 def _is_let_out(step: Step) -> bool:

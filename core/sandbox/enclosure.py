@@ -6,7 +6,9 @@ import glob
 import os
 import shutil
 import sys
+from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import fnmatchcase
 from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -74,15 +76,20 @@ class Enclosure:
         for path in glob.glob(f"/tmp/laintas-{os.getuid()}-*"):
             made.hide(path)
         for folder in folders:
-            listings = made.surveyed.get(folder) or self.survey(folder)
-            found = [path for listing in listings.values() for path in listing.credentials]
-            # git would take a hidden file for a changed one. What it tracks is in its history anyway.
-            kept = survey.tracked(folder, [path for path in found if for_git or ".env" not in os.path.basename(path)])
-            hidden = set(found) - kept
+            hidden, kept = _credentials(folder, made.surveyed.get(folder) or self.survey(folder), for_git=for_git)
             for path in (hidden | (self._followed.places(hidden) if folder == place.root else set())) - kept:
                 made.hide(path)
-        for path in survey.sockets() if not made.host_processes else ():
+        for path in survey.sockets() if made.temporary else ():  # A read-only command talks to none.
             made.hide(path)
+
+    def in_reach(self, swept: Iterable[tuple[str, str]]) -> str | None:
+        """A credential that reading these folders would meet, with no sandbox to hide it. Each has a glob for names."""
+        for folder, names in sorted(swept):
+            if "\0" not in folder and os.path.isdir(folder):
+                for path in sorted(_credentials(folder, self.survey(folder), for_git=False)[0]):
+                    if fnmatchcase(os.path.basename(path), names):
+                        return path
+        return None
 
     def survey(self, folder: str) -> dict[str, survey.Listing]:
         if len(self._surveys) > 16:
@@ -147,6 +154,13 @@ class Enclosures:
         """Besides in the project."""
         folders = [self.of(turn).temporary, *limits.shared_terms(turn).saved.get("folder", [])]
         return any(within(path, folder) for folder in folders)
+
+
+def _credentials(folder: str, listings: dict[str, survey.Listing], *, for_git: bool) -> tuple[set[str], set[str]]:
+    """Those to hide, and those to leave: git would take a hidden file for a changed one, and has these anyway."""
+    found = [path for listing in listings.values() for path in listing.credentials]
+    kept = survey.tracked(folder, [path for path in found if for_git or ".env" not in os.path.basename(path)])
+    return set(found) - kept, kept
 
 
 def _unmoved(paths: list[str]) -> list[str]:

@@ -24,6 +24,7 @@ while family := channel.recv(1):
         channel.send(b"-")
 """
 ADDRESSES = {socket.AF_INET: "127.0.0.1", socket.AF_INET6: "::1"}
+LISTENS = "0A"
 NewSocket = Callable[[socket.AddressFamily], Awaitable[socket.socket]]
 
 
@@ -70,6 +71,14 @@ class Loopback:
         for port in ports - self._admitted.keys():
             with suppress(OSError):  # A confined server has it, or another command has just admitted it.
                 self._admitted[port] = await _forward(self._inside, port, _outside, port)
+
+    def listening(self) -> list[int]:
+        """The TCP ports that confined commands serve."""
+        ports: set[int] = set()
+        for table in ("tcp", "tcp6") if self._holder else ():
+            with suppress(OSError), open(f"/proc/{self._pid}/net/{table}") as rows:
+                ports |= {int(row[1][-4:], 16) for row in map(str.split, rows) if row[3] == LISTENS}
+        return sorted(ports - self._admitted.keys())
 
     async def show(self, port: int) -> int:
         """Serve a confined port on the machine's loopback: under its own number, if that is free."""

@@ -1,4 +1,5 @@
 import json
+import random
 
 import pytest
 
@@ -102,3 +103,48 @@ def test_auto_rejects_after_its_countdown_goes_on_and_sums_up(machine, model):
     window.command("/config auto.minutes 0.000001")
     begin(window, model, "ls", "pwd")
     assert "auto.minutes" in window.turn_end()["reason"]
+
+
+def test_auto_pauses_at_its_budget_in_dollars(machine, model):
+    backend = {"url": model.url, "model": "scripted", "price": {"input": 10**6, "output": 10**6}}
+    machine.write(machine.state / "backends.json", {"active": "priced", "backends": {"priced": backend}})
+    machine.options.clear()
+    window = machine.window()
+    assert len(perform(window, model, "ls", "pwd")) == 2
+    window.command("/mode auto")
+    begin(window, model, "ls", "pwd")
+    assert "budget of $10.00 (auto.dollars)" in window.turn_end()["reason"]
+    assert len(model.steps) == 2
+
+
+def test_no_layer_widens_another_in_the_live_gate(machine, model):
+    """Whatever approves or allows in the other layers, a call runs only if no layer refuses it."""
+    chance, tools = random.Random(5), ["fs.read", "fs.write", "shell.exec"]
+    seen = machine.write("seen", "x")
+
+    def some():
+        return [name for name in tools if chance.random() < 0.3]
+
+    modes = {
+        f"m{number}": {
+            "allowed_tools": sorted({*tools} - {*some()}),
+            "denied_tools": some(),
+            "read_only": chance.random() < 0.2,
+            "auto_approve": chance.choice(["none", "writes", "commands", "all"]),
+        }
+        for number in range(24)
+    }
+    machine.write(".laintas/modes.json", {"modes": modes})
+    window, outcomes = machine.window(), set()
+    window.command("/trust allow modes.json --yes")
+    for name, mode in modes.items():
+        denied, level = some(), chance.choice(["enforce", "audit"])
+        machine.write(machine.state / "policy.json", {"mode": level, "allow": ["touch", *some()], "deny": denied})
+        window.command(f"/mode {name}")
+        calls = call("fs.read", path=str(seen)), write(f"{name}.a"), f"touch {name}.b"
+        read = perform(window, model, *calls, approving=True)[0]
+        ran = [read == "1\tx", *((machine.root / f"{name}.{ending}").exists() for ending in "ab")]
+        refused = {*denied, *mode["denied_tools"], *tools[1:] * mode["read_only"]}
+        assert ran == [one in mode["allowed_tools"] and one not in refused for one in tools], (mode, denied)
+        outcomes |= set(enumerate(ran))
+    assert len(outcomes) == 6

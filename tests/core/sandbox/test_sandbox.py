@@ -1,5 +1,6 @@
 """Real commands in the real sandbox, as a user who is not root, against files and servers that the test made."""
 
+import os
 import re
 import socket
 import threading
@@ -8,9 +9,10 @@ from urllib.request import urlopen
 
 import pytest
 
+from tests.support.machine import Machine
 from tests.support.model import call
 from tests.support.needs import needs
-from tests.support.ordinary import OrdinaryMachine, begin, perform
+from tests.support.ordinary import NOBODY, OrdinaryMachine, begin, perform
 from tests.support.waiting import until
 
 pytestmark = needs("bwrap", "nsenter", "curl")
@@ -89,6 +91,39 @@ def test_a_confined_command_writes_only_the_workspace_and_sees_no_credentials(ma
     assert "sandbox on" in [badge["text"] for badge in window.state["badges"]]
 
 
+@needs("make")
+def test_everyday_work_succeeds_in_auto_without_a_prompt(machine, model):
+    machine.write("test_a.py", "import multiprocessing\ndef test_a(tmp_path): multiprocessing.Lock()\n")
+    machine.write("Makefile", "built:\n\tmktemp >built\n")
+    machine.write(".env", "A=1\n")
+    window = machine.window()
+    window.command("/mode auto")
+    *done, prefix, added = perform(
+        window,
+        model,
+        "python -m pytest -q",
+        "make && git add Makefile && git commit -qm one && git switch -c topic && cp -r .git /tmp/copy",
+        'mkdir "$UV_CACHE_DIR" "$GOCACHE" "$npm_config_cache"',
+        "python -m venv --without-pip .venv && source .venv/bin/activate",
+        "python -c 'import sys; print(sys.prefix)'",
+        "git add -A",
+    )
+    assert [told for told in done if not told.endswith("[exit 0]")] == []
+    assert prefix == f"{machine.root}/.venv\n[exit 0]"
+    assert "git cannot take them in" in added
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="needs root")
+def test_root_s_commands_run_beside_another_user_s_closed_folder(model):
+    with Machine(model) as machine:
+        folder = machine.write("data/server.key", "x\n").parent
+        folder.chmod(0o700)
+        os.chown(folder, NOBODY, NOBODY)
+        window = machine.window()
+        window.command("/mode auto")
+        assert perform(window, model, script(machine, "r.sh", "read", "data/server.key")) == ["tried\n[exit 0]"]
+
+
 def test_a_credential_stays_hidden_when_it_is_moved_or_named_in_the_index(machine, model):
     for name in ("fixture.pem", "tls.key", "api/.env"):
         machine.write(name, f"{name}\n")
@@ -148,6 +183,8 @@ def test_a_dev_server_answers_the_next_command_and_one_approval_shows_it(machine
     port = until(lambda: served.exists() and re.search(r"port (\d+)", served.read_text()))[1]
     fetch = f"curl -sS http://127.0.0.1:{port}"
     assert perform(window, model, fetch) == ["the shop\n[exit 0]"]
+    assert f"In the sandbox, these listen: {port}." in perform(window, model, "ss -ltn")[0]
+    assert "sees only its own processes" in perform(window, model, "sleep 0 & wait; kill $!")[0]
     assert "kind show_port" in perform(window, model, grant("outside", fetch), approving=True)[0]
     (told,) = perform(window, model, grant("show_port", port), approving=True)
     with urlopen(re.search(r"http://localhost:\d+", told)[0]) as page:

@@ -22,6 +22,14 @@ def test_it_says_so_reads_on_and_needs_a_yes_for_the_rest(machine, model):
             until(lambda: any(badge["text"].startswith("no sandbox") for badge in window.state["badges"]))
             window.command("/mode auto")
             assert perform(window, model, "echo hi") == ["hi\n[exit 0]"]
+            machine.write(".env", "needle=1\n")
+            machine.write("a.py", "needle\n")
+            narrow = "grep -r --include='*.py' needle .", "find . -name '*.py' | xargs grep -H needle"
+            assert perform(window, model, *narrow) == ["./a.py:needle\n[exit 0]"] * 2
+            for search in ("grep -r needle .", "find . -type f | xargs cat", "rg --hidden needle"):
+                begin(window, model, search)
+                assert "would read .env too" in window.answer("reject")["reason"]
+                window.turn_end()
             for flags, status in (((), 6), (("--no-sandbox",), 0)):
                 model.script(call("shell.exec", command="touch a"), "done")
                 assert machine.execute("go", "--auto-approve=all", *flags).returncode == status
