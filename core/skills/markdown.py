@@ -31,10 +31,15 @@ def body(path: Path) -> str:
 
 def _text(path: Path, most: int) -> str:
     with open(open_regular(path), "rb") as file:
-        return re.sub("\r\n?", "\n", readable(TextFile.decode(file.read(most), path).text))
+        content = file.read(most)
+    try:
+        return re.sub("\r\n?", "\n", readable(TextFile.decode(content, path).text))
+    except UnicodeError as error:
+        raise Failure(f"{path} is not text in the encoding that it starts with ({error}).") from error
 
 
 def _fields(written: str, path: Path) -> dict[str, str]:
+    written = written.replace("\N{NO-BREAK SPACE}", " ")  # As pasted from a web page.
     # Most files have only one-line values, and YAML would misread the colons and hashes that people leave unquoted.
     lines = [ONE_LINE.fullmatch(line) for line in written.split("\n") if line.strip()]
     if all(lines):
@@ -44,9 +49,10 @@ def _fields(written: str, path: Path) -> dict[str, str]:
     quoted = PLAIN_VALUE.sub(lambda found: f"{found[1]} '{found[2].replace(chr(39), chr(39) * 2)}'", written)
     try:
         values = yaml.load(quoted, yaml.BaseLoader)
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:  # The last two: a bad \U escape.
         mark = getattr(error, "problem_mark", None)
         where = f"{path}, line {mark.line + 2}" if mark else str(path)
-        raise Failure(f"{where}: the front matter is not YAML ({getattr(error, 'problem', 'too deep')}).") from error
+        why = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        raise Failure(f"{where}: the front matter is not YAML ({why}).") from error
     fields = values.items() if isinstance(values, dict) else ()
-    return {name: value.strip() for name, value in fields if isinstance(value, str)}
+    return {name: readable(value.strip()) for name, value in fields if isinstance(value, str)}

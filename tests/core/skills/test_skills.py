@@ -18,6 +18,7 @@ CLEAN = "---\nname: pdf\ndescription: Use when: a PDF is named # or a form\n---\
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
+        CLEAN.replace(": ", ":\N{NO-BREAK SPACE}").encode(),
         ("\n" + CLEAN.replace("---\n", "--- \n")).encode(),
         CLEAN.replace("name: pdf", 'name: "pdf"\nmetadata:\n  version: 1.0\nallowed-tools: [Read]').encode(),
         CLEAN.replace("description: Use when: a", "description: >-\n  Use when:\n  a").encode(),
@@ -35,6 +36,15 @@ def test_broken_front_matter_names_its_line(tmp_path):
     (file := tmp_path / "SKILL.md").write_text('---\nname: a\ndescription: "x" y\n---\n')
     with pytest.raises(Failure, match=r"SKILL\.md, line 3"):
         markdown.head(file)
+    for content, cause in {
+        b'---\na: "\\UFFFFFFFF"\n---\n': "not YAML",
+        b'---\na: "\\U00110000"\n---\n': "not YAML",
+        b'---\na: "\x1b[0m"\n---\n': "unacceptable character",
+        CLEAN.encode("utf-16")[:-1]: "encoding",
+    }.items():
+        file.write_bytes(content)
+        with pytest.raises(Failure, match=cause):
+            markdown.head(file)
 
 
 def test_the_listing_has_a_constant_bound(tmp_path):
