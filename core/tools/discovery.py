@@ -1,5 +1,6 @@
 """Finding and calling the tools and skills that a request does not carry."""
 
+import asyncio
 import json
 import math
 import re
@@ -47,19 +48,23 @@ class Search(Tool):
     async def run(self, step: Step) -> Outcome:
         query = self.query.strip()
         hidden = [one for one in registry.available(step.workspace).values() if not one.everyday]
-        ranked = iter(_rank(hidden, query))
+        ranked = iter(await asyncio.to_thread(_rank, hidden, query))
         tools = list(islice((spec for spec in ranked if usable(step.turn, spec)), MOST_FOUND))
-        skills = _rank(skills_for(step.turn), query)[:MOST_SKILLS]
+        skills = (await asyncio.to_thread(_rank, skills_for(step.turn), query))[:MOST_SKILLS]
         lines = [
             f"{one.name}: {one.description[:LONGEST_DESCRIPTION]}\n  {json.dumps(one.schema.parameters)}"
             for one in tools
         ]
-        if rest := [one.name for one in ranked if one.name.startswith(query.rstrip("*")) and usable(step.turn, one)]:
-            lines.append(f"Also: {', '.join(rest[:MOST_NAMED])}")
+        more = (one.name for one in ranked if one.name.startswith(query.rstrip("*")) and usable(step.turn, one))
+        if rest := ", ".join(islice(more, MOST_NAMED)):
+            lines.append(f"Also: {rest}")
         if skills:
             lines += ["Skills, for skill.load(name):", *(f"{one.name}: {one.description}" for one in skills)]
         if not lines:
-            groups = {one.name.rpartition(".")[0] or one.name for one in hidden if usable(step.turn, one)}
+            groups = set()
+            for one in hidden:
+                if (group := one.name.rpartition(".")[0] or one.name) not in groups and usable(step.turn, one):
+                    groups.add(group)
             lines.append(f"Search for one of these groups: {', '.join(sorted(groups))}")
         lines += step.workspace.service(Servers).obstacles(step.turn)
         count = len(tools) + len(skills)
@@ -75,7 +80,7 @@ class Call(Tool):
     arguments: Any = Field(default_factory=dict, json_schema_extra={"type": "object"})
 
 
-@lru_cache(8192)
+@lru_cache(2**15)
 def _words(text: str) -> frozenset[str]:
     """`getFileInfo` is found by `file` and by its whole name."""
     found = re.findall(r"[^\W_]+", f"{text} {re.sub(r'(?<=[a-z])(?=[A-Z])', ' ', text)}".lower())
