@@ -43,17 +43,20 @@ async def hooks(call: Invocation) -> View:
 
 async def _status(call: Invocation, loader: Loader) -> View:
     found, rows = await asyncio.to_thread(declared.read, call.workspace), []
+    root = f"{call.workspace.root}/" * call.workspace.is_project
     for hook in found.hooks:
         notes = ["blocks"] * hook.block_on_failure + [f"if {json.dumps(hook.condition)}"] * bool(hook.condition)
         rows.append([hook.type, shlex.join(hook.argv), "active" if hook.enabled else "disabled", ", ".join(notes)])
     if found.waiting:
         state, held = "changed" if found.changed else "untrusted", "\n".join({one.type: 0 for one in found.held})
-        rows.append([held, found.waiting.key, state, found.waiting.problem or "Review it with /hooks trust"])
+        rows.append(
+            [held, found.waiting.key.removeprefix(root), state, found.waiting.problem or "Review it with /hooks trust"]
+        )
     for part in loader.parts:
         handlers = loaded.declared.handlers if (loaded := loader.loaded.get(part.key)) else part.guards
         events = [one for one in handlers if one.startswith(("pre_", "post_", "on_"))]
         if events or part.kind == "hooks":
-            rows.append(["\n".join(events), part.key, *loader.status(part)])
+            rows.append(["\n".join(events), part.key.removeprefix(root), *loader.status(part)])
     loader.hush()
     shown: list[View] = [reviewing.states(["Event", "Runs", "State", "Notes"], rows)] if rows else []
     shown += [views.text(problem, "bad") for problem in found.problems]

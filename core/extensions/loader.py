@@ -76,10 +76,7 @@ class Loader:
             if skills.provided != (provided := [path for one in self.loaded.values() for path in one.declared.skills]):
                 skills.provided = provided
                 await asyncio.to_thread(skills.scan)
-            for part in self.parts:
-                if part.state == "changed":
-                    off = "the calls that it guarded are refused" if part.guards else "is off"
-                    self._note(f"{part.label} has changed, and {off} until you review it: {part.command('trust')}")
+            self._note_changes()
 
     async def stop(self) -> None:
         async with self._lock:
@@ -215,6 +212,16 @@ class Loader:
             self.faults[key] = Fault(part, why)
             self._offer.publish()
             self._note(self._off(part, why))
+
+    def _note_changes(self) -> None:
+        """A warning is dropped once it is untrue, so the next change warns again."""
+        for part in self.parts:
+            off = "the calls that it guarded are refused" if part.guards else "is off"
+            text = f"{part.label} has changed, and {off} until you review it: {part.command('trust')}"
+            if part.state == "changed":
+                self._note(text)
+            elif not any(one.state == "changed" and one.label == part.label for one in self.parts):
+                self._news.pop(text, None)
 
     def _note(self, text: str) -> None:
         self._news.setdefault(text, False)

@@ -52,6 +52,8 @@ def of_skill(name: str, files: Mapping[str, bytes], place: object) -> Manifest:
 
 
 def _checked(given: dict[str, Any], files: Mapping[str, bytes], place: object) -> Manifest:
+    if isinstance(author := given.get("author"), str):
+        given = given | {"author": {"name": author}}
     try:
         found = msgspec.convert(given, Manifest)
     except msgspec.ValidationError as error:

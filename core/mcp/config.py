@@ -16,6 +16,7 @@ from laintas.core.server.workspace import Workspace
 from laintas.core.trust import subjects
 from laintas.core.trust.subjects import Subject
 
+KEYS = ("servers", "mcpServers")
 VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
 NAME = re.compile(r"[\w-]{1,64}", re.ASCII)
 Seconds = Annotated[float, msgspec.Meta(gt=0)]
@@ -76,7 +77,9 @@ def read(workspace: Workspace) -> tuple[list[Entry], list[str]]:
         except Failure as failure:
             problems.append(str(failure))
             continue
-        for key in ("servers", "mcpServers"):
+        if not document.value.keys() & KEYS and any(isinstance(one, dict) for one in document.value.values()):
+            problems.append(f'{path} declares no server. Put them under "servers" or "mcpServers".')
+        for key in KEYS:
             if not isinstance(servers := document.value.get(key, {}), dict):
                 problems.append(f"{path}, line {document.line_of(key)}: {key} must map names to servers.")
                 continue

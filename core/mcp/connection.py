@@ -152,6 +152,9 @@ class Connection:
             return Failure(f"It needs you to sign in: /mcp connect {self._entry.name}", Exit.NEEDED_APPROVAL)
         if isinstance(error, ConnectionClosedError) and self._entry.launch.command:
             return Failure(f"It ended{self._last_words()}")
+        if isinstance(error, OSError) and error.filename:
+            fix = '. Put its arguments in "args"' * (" " in self._entry.launch.command)
+            return Failure(f"It cannot be started: {error.filename}: {error.strerror}{fix}")
         return Failure(str(error)[:2000].rstrip(".") or type(error).__name__)
 
     def _last_words(self) -> str:

@@ -87,6 +87,10 @@ def handle_extra_command(action, parts, ctx):
     machine.write(".laintas/commands.py", commands.replace("Hello", "Changed"))
     assert refusal(window, "/hello").code == Exit.NOT_FOUND
     assert "commands.py has changed" in notices(window)
+    window.command("/trust allow --yes")
+    machine.write(".laintas/commands.py", commands)
+    refusal(window, "/hello")
+    assert notices(window).count("commands.py has changed") == 2
 
 
 def test_scopes_shadow_and_stay_apart(machine):

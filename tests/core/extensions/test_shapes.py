@@ -57,7 +57,7 @@ def test_commands_and_tools(machine, model):
     tools = (
         "def one(): return 1\ndef setup(ctx):\n ctx.register_tool(one)\n ctx.register_tool({'name': 'b', 'fn': one})"
     )
-    write_extension(machine, "short", tools)
+    write_extension(machine, "short", tools, author="Ada")
     for name, code in {"many": dedent(SKILL), "keyed": "def get_tools():\n    return {'two': lambda: 2}"}.items():
         folder = write_skill(machine, f".laintas/skills/{name}", "Has tools")
         machine.write(folder / "skill.py", code)

@@ -118,20 +118,24 @@ def test_faults_are_named_and_known_tools_start_nothing(machine, model):
     starts = machine.home / "starts"
     servers = {
         "paged": stdio_server("p", 45, env={"STARTS": str(starts)}),
-        "missing": {"command": "/no/such/server"},
+        "missing": {"command": "/no/such/server --stdio"},
         "silent": {"command": "sleep", "args": ["600"], "connect_timeout": 0.3},
         "unset": stdio_server(env={"KEY": "${NO_SUCH_KEY}"}),
         "off": stdio_server(enabled=False),
         "typo": {"comand": "x"},
     }
     machine.write(machine.state / "mcp.json", json.dumps({"servers": servers}, indent=1).encode("utf-8-sig"))
+    machine.write(".mcp.json", {"unwrapped": stdio_server()})
+    assert 'Put them under "servers"' in machine.execute("/mcp").stdout
     assert machine.execute("/mcp trust paged").returncode == Exit.NEEDED_APPROVAL
     window = machine.window()
     trusted = window.command("/mcp trust --yes")
     assert all(words in trusted for words in ("the server typo: it needs either a command", "45", "/no/such/server"))
     listed = window.command("/mcp tools")
     assert listed.count("mcp.paged.") == 45
-    assert all(words in listed for words in ("/no/such/server", "did not answer within 0.3 s", "NO_SUCH_KEY"))
+    assert all(
+        words in listed for words in ('Put its arguments in "args"', "did not answer within 0.3 s", "NO_SUCH_KEY")
+    )
     assert "disabled" in str(refusal(window, "/mcp connect off"))
     window.command("/mcp revoke missing silent unset")
     machine.stop()
