@@ -17,7 +17,7 @@ from laintas.core.gate.ruling import Ruling
 from laintas.core.gate.step import Refused, Step
 from laintas.core.safety import limits
 from laintas.policy.decision import Decision
-from laintas.policy.effects import FOUND
+from laintas.policy.effects import FOUND, Findings
 
 # Tools that have only these change the product's own records, or act through calls that have their own checkpoints.
 NO_FILES = {"network", "mem.write", "task.write", "plan.write", "agent.write"}
@@ -72,7 +72,10 @@ class Guard:
     @property
     def _stayed_inside(self) -> bool:
         grants = limits.terms(self._step.thread).saved
-        return self._step.service(Ruling).confined and not any(map(grants.get, WAYS_OUT))
+        ruling = self._step.service(Ruling)
+        if ruling.judgement and _only_removes_in(ruling.judgement.findings, self._step.thread.root):
+            return True
+        return ruling.confined and not any(map(grants.get, WAYS_OUT))
 
     async def caution(self) -> Decision | None:
         step = self._step
@@ -126,6 +129,14 @@ class Guard:
                         checkpoint.beyond = UNCONFINED
         except NoCheckpoint as failure:
             raise Refused("checkpoint", f"Not run. {failure} Make the call again, and the user is asked.") from failure
+
+
+def _only_removes_in(findings: Findings, root: Path) -> bool:
+    """Of all that changes files, only for `rm` does policy know every path."""
+    if not all(one.kind == "grave" and one.command[:1] == ("rm",) for one in findings.effects):
+        return False
+    operands = [word for one in findings.effects for word in one.command[1:] if not word.startswith("-")]
+    return 0 < len(operands) == sum(Path(one).is_relative_to(root) for one in findings.deleted) == len(findings.deleted)
 
 
 def _is_rebuildable(folder: Path) -> bool:

@@ -23,7 +23,7 @@ from laintas.core.protocol.errors import Failure
 from laintas.core.secrets.wiring import masks
 from laintas.core.server.computer import new_id
 
-UNCONFINED = "whatever it did outside the workspace"
+UNCONFINED = "was not confined: any change that it made elsewhere stays"
 
 
 class NoCheckpoint(Failure):

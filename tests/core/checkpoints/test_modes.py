@@ -39,9 +39,9 @@ def test_undo_names_only_the_commands_that_could_reach_outside(machine, model):
     said = window.command("/undo --yes")
     assert re.search(r"change it”.\n\na +restored\nb +removed\n\n/redo", said), said
 
-    model.script(shell("rm a"), "Done.")
+    model.script(shell("rm -f a && ls"), shell("rm -f ../b"), "Done.")
     window.turn("remove it")
-    assert re.search(r"Cannot be reversed\nrm a +whatever it did outside", window.command("/undo --yes"))
+    assert re.search(r"Cannot be reversed\nrm -f ../b +was not confined.*\n\n", window.command("/undo --yes"))
     assert machine.sh("ls -A; cat a") == "a\n0\n"
 
 
