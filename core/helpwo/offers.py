@@ -62,10 +62,6 @@ class Offer:
 
     async def link(self, order: dict[str, Any]) -> str:
         """A new one-time link."""
-        # If the caller is interrupted, its answer must still be taken, or the next caller would get it.
-        return await asyncio.shield(self._ask(order))
-
-    async def _ask(self, order: dict[str, Any]) -> str:
         async with self._asking:
             process = await self._process
             assert process.stdin

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tarfile
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -71,6 +72,13 @@ def source_of(dist, folder, version=__version__):
 def set_version(source, version):
     file = source / "core/protocol/version.py"
     file.write_text(file.read_text().replace(f'"{__version__}"', f'"{version}"'))
+
+
+def test_the_wheel_holds_every_file_of_the_source(dist):
+    listing = ["git", "ls-files", "app", "core", "policy", "themes", "widgets"]
+    tracked = subprocess.check_output(listing, cwd=INSTALL.parent, text=True).splitlines()
+    with zipfile.ZipFile(only(dist, "*.whl")) as wheel:
+        assert tracked and not {f"laintas/{name}" for name in tracked} - set(wheel.namelist())
 
 
 def test_the_wheel_installs_updates_beside_a_running_core_and_uninstalls(user, machine, model, dist):
