@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.timer import Timer
 
 from laintas.themes.palettes import Palette
-from laintas.widgets.chips import Chip, Chips
+from laintas.widgets.chips import Buttons, Chip, Chips
 from laintas.widgets.divider import Divider
 from laintas.widgets.drawing.code import command_rows
 from laintas.widgets.drawing.rows import Row, spread, strip, text_rows
@@ -64,7 +64,7 @@ class Approvals(Themed, can_focus=True):
         self.display = False
         self.cards: list[Card] = []
         self.key_labels = {"approve": "", "reject": ""}
-        self.divider, self.sheet, self._buttons = Divider(), Sheet(), Chips()
+        self.divider, self.sheet, self._buttons = Divider(), Sheet(), Buttons()
         self.sheet.styles.height = "auto"
         self._index = self._button = 0
         self._visible_since = float("inf")
@@ -93,7 +93,11 @@ class Approvals(Themed, can_focus=True):
                 self._button = 0
                 self.sheet.show(partial(card_rows, card))
                 self.restart_clock()
+                self.call_after_refresh(self._label)  # Only then is it known whether the card fits.
             self._label()
+
+    def on_resize(self) -> None:
+        self._label()
 
     def restart_clock(self) -> None:
         """The card has just come into sight."""
@@ -106,6 +110,7 @@ class Approvals(Themed, can_focus=True):
             *((f"option:{option['id']}", option["label"]) for option in card.get("options", [])),
             ("reject", f"Reject {self.key_labels['reject']}"),
             ("reply", "Reply…"),
+            *[("view", "View…")] * (self.sheet.overflows and "view" in card),
         ]
 
     def _label(self) -> None:
@@ -121,7 +126,7 @@ class Approvals(Themed, can_focus=True):
         for number, (action, label) in enumerate(self._actions(card)):
             chosen = self.has_focus and number == self._button
             style = "chosen" if chosen else "accent strong" if action == "approve" else "plain"
-            buttons += [Chip(" "), Chip(f"[{label}]", style, action)]
+            buttons.append(Chip(f"[{label}]", style, action))
         self._buttons.show(buttons)
 
     def act(self, action: str) -> None:
@@ -130,6 +135,11 @@ class Approvals(Themed, can_focus=True):
         if action in ("previous", "next"):
             self._index = (self._index + (1 if action == "next" else -1)) % len(self.cards)
             self._present(fresh=self.card != card)
+        elif action == "view":
+            from laintas.widgets.dialog import Dialog  # Its widgets would delay the first frame.
+
+            whole = Dialog({"title": card["title"], "view": card["view"], "choices": []})
+            self.app.push_screen(whole, lambda _: self.restart_clock())
         elif time.monotonic() - self._visible_since >= SEEN_AFTER:
             self.post_message(self.Answered(card, action))
 
@@ -149,7 +159,7 @@ class Approvals(Themed, can_focus=True):
             self._label()
         elif event.key in ("up", "down"):
             self.act("next" if event.key == "down" else "previous")
-        elif event.key == "enter":
+        elif event.key == "enter" and self._button < len(actions):
             self.act(actions[self._button][0])
         else:
             return

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from textual import events
+from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
@@ -44,21 +45,48 @@ class Chips(Themed):
         styles = (sum((self.palette[name] for name in chip.style.split()), plain) for chip in chips)
         return strip(*((one_line(chip.text), style) for chip, style in zip(chips, styles, strict=True)))
 
-    def _fitting(self) -> tuple[Sequence[Chip], Sequence[Chip]]:
+    def _fitting(self, y: int) -> tuple[Sequence[Chip], Sequence[Chip]]:
         left, right = self._content[:2]
         while right and self._strip([*left, *right]).cell_length >= self.size.width:
             right = right[1:]
         return left, right
 
     def render_line(self, y: int) -> Strip:
-        left, right = map(self._strip, self._fitting())
+        left, right = map(self._strip, self._fitting(y))
         return self.finished(spread(left, right, self.size.width, self._content[2], self.palette[self._content[3]]))
 
     def on_click(self, event: events.Click) -> None:
-        left, right = self._fitting()
+        left, right = self._fitting(event.y)
         for chips, x in ((left, 0), (right, self.size.width - self._strip(right).cell_length)):
             for chip in chips:
                 start, x = x, x + self._strip([chip]).cell_length
                 if chip.action and start <= event.x < x:
                     self.post_message(self.Pressed(chip.action))
                     return
+
+
+class Buttons(Chips):
+    """Chips that go on in further rows, so that none is ever out of reach."""
+
+    DEFAULT_CSS = "Buttons { height: auto; }"
+
+    def show(self, left: Sequence[Chip], right: Sequence[Chip] = (), fill: str = " ", style: str = "line") -> None:
+        if self._content[0] != left:
+            super().show(left)
+            self.clear_cached_dimensions()
+            self.refresh(layout=True)
+
+    def _rows(self, width: int) -> list[list[Chip]]:
+        rows: list[list[Chip]] = [[]]
+        for chip in self._content[0]:
+            if rows[-1] and self._strip([*rows[-1], chip]).cell_length >= width:
+                rows.append([])
+            rows[-1] += [Chip(" "), chip]
+        return rows
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return len(self._rows(width))
+
+    def _fitting(self, y: int) -> tuple[Sequence[Chip], Sequence[Chip]]:
+        rows = self._rows(self.size.width)
+        return rows[y] if y < len(rows) else (), ()

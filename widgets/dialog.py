@@ -30,7 +30,7 @@ TALLEST_MENU = 14
 class Dialog(ModalScreen[str | None], inherit_bindings=False):
     """Dismissed with the chosen value or the typed text, or None."""
 
-    def __init__(self, question: Question, fetch: Fetch, live: str = "") -> None:
+    def __init__(self, question: Question, fetch: Fetch | None = None, live: str = "") -> None:
         super().__init__()
         self.question = question
         self._fetch = fetch
@@ -39,6 +39,7 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
         self._listing = "choices" in question
         self._previewed = any("preview" in one or "preview_command" in one for one in self._choices)
         self._menu, self._about, self._preview = Menu(), Sheet(id="about"), Sheet()
+        self._title = Chips()
         default = question.get("default", "")
         self._field: Input | TextArea = (
             TextArea(default)
@@ -47,8 +48,7 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
         )
 
     def compose(self) -> ComposeResult:
-        title, hints = Chips(), Chips()
-        title.show([Chip(self.question["title"], "accent strong")])
+        hints = Chips()
         accept = "^S Done" if self.question.get("multiline") else "⏎ Choose" if self._listing else "⏎ Done"
         asks = self._choices or not self._listing
         buttons = [Chip(f"{accept}  ", "muted", "accept")] if asks else []
@@ -57,7 +57,7 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
         self._field.display = not self._listing or len(self._choices) >= SEARCH_FROM
         self._menu.display, self._preview.display = bool(self._choices or self._live), self._previewed
         wide = self._previewed or ("view" in self.question and self.question["view"]["kind"] in ("diff", "group"))
-        parts = title, self._about, self._field, self._menu, self._preview, hints
+        parts = self._title, self._about, self._field, self._menu, self._preview, hints
         yield Vertical(*parts, id="frame", classes="wide" * wide)
 
     def on_mount(self) -> None:
@@ -76,7 +76,7 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
         self._preview.styles.height = max(2, min(room - menu, 30))
 
     async def _renew(self) -> None:
-        if (view := await self._fetch(self._live)) and view["kind"] == "picker":
+        if self._fetch and (view := await self._fetch(self._live)) and view["kind"] == "picker":
             self._choices = view["choices"]
             self.on_resize()
             self._filter(self._menu.index)
@@ -88,6 +88,9 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
         if words:
             self._matching.sort(key=lambda one: not one["label"].lower().lstrip("/").startswith(words[0].lstrip("/")))
         self._menu.show([(one["label"], one.get("detail", "")) for one in self._matching], index)
+        count = f"{len(self._matching):,}{f' of {len(self._choices):,}' * bool(words)} · ↑ ↓"
+        longer = len(self._choices) > TALLEST_MENU  # Or the rows in sight would seem to be all.
+        self._title.show([Chip(self.question["title"], "accent strong")], [Chip(count, "muted")] * longer)
         self._moved()
 
     def _text(self) -> str:
@@ -98,7 +101,9 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
             self.run_worker(self._show_preview(self._matching[self._menu.index]), exclusive=True)
 
     async def _show_preview(self, choice: Choice) -> None:
-        view = await self._fetch(choice["preview_command"]) if "preview_command" in choice else choice.get("preview")
+        view = choice.get("preview")
+        if self._fetch and "preview_command" in choice:
+            view = await self._fetch(choice["preview_command"])
         self._preview.show(
             lambda width, palette: [rule(width, palette), *(view_rows(view, width, palette) if view else [])]
         )

@@ -27,9 +27,15 @@ class Sheet(LineView):
 
     def rows(self, width: int | None = None) -> list[Row]:
         key = self.size.width if width is None else width, self.palette
+        if not key[0]:
+            return []  # Not laid out yet, and a long text in rows of no width would take long.
         if self._drawn is None or self._drawn[0] != key:
             self._drawn = key, self._drawing(*key) if self._drawing else []
         return self._drawn[1]
+
+    @property
+    def overflows(self) -> bool:
+        return self.size.height > 0 and len(self.rows()) > self.size.height
 
     def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
         return len(self.rows(width))
@@ -49,6 +55,10 @@ class Sheet(LineView):
     def scroll_lines(self, count: int) -> None:
         self._top = max(0, min(self._top + count, len(self.rows()) - self.size.height))
         self.refresh()
+
+    def clicked(self, x: int, y: int) -> None:
+        if y == self.size.height - 1:
+            self.scroll_pages(1)
 
     def scroll_pages(self, count: int) -> None:
         self.scroll_lines(count * max(1, self.size.height - 2))

@@ -45,6 +45,8 @@ class Transcript(LineView, can_focus=True):
         self._folder = Folder()
         self._top: Place | None = None
         """The first row in sight, as an entry's index and a row of it. None follows the end."""
+        self._unread = False
+        """The last entry is a command's result. One that is taller than the pane is shown from its start."""
         self._cursor: int | None = None
         self._asked_for = 0
         self._sight: list[Place] | None = None
@@ -52,18 +54,23 @@ class Transcript(LineView, can_focus=True):
         self._selected = None
         for event in events:
             self.add(event)
+        self._unread = False
         self._invalidate()
 
     def add(self, event: Event) -> None:
         self._events.append(event)
+        count = len(self._folder.entries)
         self._folder.add(event)
+        if len(self._folder.entries) != count or event["type"] == "delta":
+            self._unread = event["type"] == "shown"
         self._invalidate()
 
     def add_older(self, events: list[Event]) -> None:
         if not (events and self._events and events[-1]["seq"] == self._events[0]["parent"]):
             return
-        top, before = self._top, self._folder.entries
+        top, unread, before = self._top, self._unread, self._folder.entries
         self.load(events + self._events)
+        self._unread = unread
         for old, new in zip(reversed(before), reversed(self._folder.entries), strict=False):
             new.expanded = old.expanded and new.expandable
         if top:
@@ -106,6 +113,11 @@ class Transcript(LineView, can_focus=True):
         if self._sight is None or self._sighted_at != self.size:
             self._sighted_at, height = self.size, self.size.height
             self._sight = list(islice(self._forwards(self._top), height + 1)) if self._top else []
+            if len(self._sight) <= height and self._unread:
+                self._top, self._sight = (
+                    None,
+                    list(islice(self._forwards((len(self._folder.entries) - 1, 0)), height + 1)),
+                )
             if len(self._sight) <= height:
                 self._top, self._sight = None, list(islice(self._backwards(None), height))[::-1]
             older = self._events[0]["parent"] if self._events else 0
@@ -131,7 +143,7 @@ class Transcript(LineView, can_focus=True):
         row = self._row(sight[y])
         if self.has_focus and sight[y] == (self._cursor, 0):
             row = row.apply_style(self.palette["selected"])
-        if self._top and y == self.size.height - 1:
+        if len(sight) > self.size.height == y + 1:
             return spread(row, strip((" ↓ more ", self.palette["chosen"])), width)
         return row
 
@@ -144,7 +156,7 @@ class Transcript(LineView, can_focus=True):
     def scroll_lines(self, count: int) -> None:
         if sight := self._in_sight():
             rows = self._forwards(sight[0]) if count > 0 else self._backwards(sight[0])
-            self._top = [sight[0], *islice(rows, abs(count) + (count > 0))][-1]
+            self._top, self._unread = [sight[0], *islice(rows, abs(count) + (count > 0))][-1], False
             self._invalidate()
 
     def scroll_pages(self, count: int) -> None:
@@ -156,8 +168,8 @@ class Transcript(LineView, can_focus=True):
 
     def clicked(self, x: int, y: int) -> None:
         index, number = self.place_at(y)
-        if self._top and y == self.size.height - 1 and x >= self.size.width - 8:
-            self.follow()
+        if len(self._in_sight()) > self.size.height == y + 1 and x >= self.size.width - 8:
+            self.scroll_pages(1) if self._unread else self.follow()
         elif index < len(self._folder.entries) and number != GAP:
             self._activate(index, first_row=number == 0)
 
@@ -198,6 +210,7 @@ class Transcript(LineView, can_focus=True):
         elif event.key == "enter" and self._cursor is not None and self._cursor < len(self._folder.entries):
             self._activate(self._cursor, first_row=not self._folder.entries[self._cursor].expandable)
         elif event.key == "end":
+            self._unread = False
             self.follow()
         elif event.key == "home":
             self._top = 0, 0

@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 
 from laintas.core.agent.thread import Thread
-from laintas.core.files.text import TextFile, read_whole, readable
+from laintas.core.files.text import LARGEST, TextFile, open_regular, read_whole, readable
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Attachment
+from laintas.core.secrets.cutting import after_cut, before_cut
 from laintas.core.terminal.capture import Capture
 
 MENTION = re.compile(r'(?<!\S)@(?:"([^"\n]+)"|((?:\\ |\S)+))')
@@ -38,22 +39,35 @@ async def mentioned(text: str, cwd: Path, thread: Thread) -> list[Attachment]:
 
 
 def piped(data: str, thread: Thread) -> Attachment:
-    return {"name": "standard input", "text": _bounded(data, thread)}
+    return {"name": "standard input", "text": bounded(data, thread)}
 
 
 def _attach(name: str, path: Path, thread: Thread) -> Attachment:
     if path.is_dir():
         return {"name": name, "text": readable("\n".join(sorted(os.listdir(path))[:SHOWN_NAMES]))}
+    if (size := path.stat().st_size) > LARGEST:
+        return {"name": name, "text": _ends(name, path, size)}
     content = read_whole(path)
     for media_type, start in IMAGES.items():
         if start.match(content):
             if len(content) > LARGEST_IMAGE:
                 raise Failure(f"{name} is over the limit of {LARGEST_IMAGE >> 20} MB for an image.", Exit.USAGE)
             return {"name": name, "media_type": media_type, "blob": thread.computer.blobs.put(content, "image")}
-    return {"name": name, "text": _bounded(TextFile.decode(content, name).text, thread)}
+    return {"name": name, "text": bounded(TextFile.decode(content, name).text, thread)}
 
 
-def _bounded(text: str, thread: Thread) -> str:
+def _ends(name: str, path: Path, size: int) -> str:
+    """Whole lines from the start and the end of a file that is too large to read at once."""
+    with open(open_regular(path), "rb") as file:
+        start = TextFile.decode(file.read(SHOWN_BYTES // 4), name)
+        file.seek((size - SHOWN_BYTES * 3 // 4) & ~1)
+        end = file.read(SHOWN_BYTES).decode(start.encoding, "replace")
+    head, tail = start.text.rpartition("\n")[0] or before_cut(start.text), end.partition("\n")[2] or after_cut(end)
+    return readable(f"{head}\n[the middle of these {size:,} bytes is left out; fs_grep and fs_read have it]\n{tail}")
+
+
+def bounded(text: str, thread: Thread) -> str:
+    """`text`, or else its start and its end, with the whole stored for the model to page through."""
     if len(text) <= SHOWN_BYTES:
         return readable(text)
     capture = Capture(SHOWN_BYTES, thread.computer.blobs)

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from pathlib import Path
 
 from laintas.core import seams
 from laintas.core.files.text import readable
@@ -19,14 +18,13 @@ from laintas.core.store import history
 
 
 @method("prompt.route")
-async def route_line(client: Client, *, line: str, cwd: str = "", path: str = "") -> Route:
-    """Runs nothing. Without a window, `cwd` and `path` stand for term0's directory and PATH."""
+async def route_line(client: Client, *, line: str) -> Route:
+    """Runs nothing."""
     if client.window:
         where = route(line, dispatch.surroundings(client.window))
         client.computer.spawn(_anticipate(client.window, sentence=where == "agent" and " " in line))
         return where
-    folder = Path(cwd) if cwd else client.workspace.root
-    return route(line, Surroundings(folder, path or client.env.get("PATH", "")))
+    return route(line, Surroundings(client.workspace.root, client.env.get("PATH", "")))
 
 
 async def _anticipate(window: Window, *, sentence: bool) -> None:
@@ -49,7 +47,7 @@ async def complete(client: Client, *, before: str) -> list[Completion]:
 @method("prompt.submit")
 async def submit(client: Client, *, line: str, route: Route | None = None, typed: bool = True) -> Submitted:
     """Send a line where it belongs, or where `route` says. Only a `typed` one joins the history."""
-    if typed and not _private(client, line):
+    if typed and len(line) <= history.LONGEST and not _private(client, line):
         with suppress(Failure):  # A full disk must not keep the user from their shell.
             history.remember(client.computer.store, str(client.workspace.root), readable(line))
     return await dispatch.submit(client, line, route)

@@ -1,5 +1,7 @@
 """Sending a typed line to the shell, the agent or a slash command."""
 
+import asyncio
+
 from laintas.core.agent import attachments
 from laintas.core.commands import registry
 from laintas.core.models.backends import ensure_model
@@ -46,6 +48,8 @@ async def send_to_agent(window: Window, text: str) -> bool:
         raise Failure("There is nothing to send.", Exit.USAGE)
     if not await ensure_model(window):
         return False
+    if len(text) > attachments.SHOWN_BYTES:  # A paste that no model's context would hold.
+        text = await asyncio.to_thread(attachments.bounded, text, window.thread)
     attached = await attachments.mentioned(text, window.shell.cwd, window.thread)
     window.thread.send({"type": "message", "text": text, "attachments": attached}, window.setup())
     return True

@@ -125,6 +125,8 @@ class Computer(Host):
         return alive or bool(self.turns) or any(keeps(self) for keeps in seams.keeps_core_alive)
 
     async def shut_down(self) -> None:
+        if self._loading:
+            await asyncio.wait([self._loading])  # What is half started cannot be stopped.
         await asyncio.gather(*(turn.abort() for turn in list(self.turns)))
         await asyncio.gather(*(window.close() for window in list(self.windows.values())))
         for stop in seams.core_stopping:
@@ -133,3 +135,7 @@ class Computer(Host):
             except Exception as error:
                 rpc.describe(error)
         await asyncio.gather(*(terminal.close() for terminal in list(self.terminals.values())))
+        for task in self._tasks:  # They must not find the store closed.
+            task.cancel()
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=2)

@@ -18,7 +18,7 @@ LOG_LINE = "2031-03-04T05:06:07Z INFO worker=12 request handled path=/api/orders
 class Bench(Outer):
     def __init__(self, machine, model, *arguments):
         super().__init__(machine, [LAINTAS, *machine.flags, *arguments])
-        self.machine, self.model = machine, model
+        self.model = model
         self.wait("~/shop $")
         model.script("**Warm** `now`")
         self.send("warm up please\r")
@@ -30,7 +30,7 @@ class Bench(Outer):
         began, waits, seen = self.send(keys), [], bytearray()
         while until.encode() not in seen or len(waits) < 5:
             took = time.perf_counter() - began
-            assert took < 50, f"{name}: no {until!r} in {bytes(seen[-1500:])!r}"
+            assert took < 20, f"{name}: no {until!r} in {bytes(seen[-1500:])!r}"
             seen += self.seen
             sent = self.send(letter := next(LETTERS))
             waits.append(self.wait(letter) - sent)
@@ -79,7 +79,8 @@ def diffs(machine, model):
     code = "".join(f"    total_{n} = price({n}) * quantity['item {n}']  # line {n}\n" for n in range(10_000))
     with Bench(machine, model) as window:
         for name, path, content in (("10,000-line diff", "a.py", code), ("1 MB line", "a.js", "f(1);" * 200_000)):
-            model.script(call("fs.write", path=path, content=content), f"Wrote{len(content)}")
+            # So long a call may get the thread summarised, which asks the model once more.
+            model.steps[:] = [call("fs.write", path=path, content=content), *[f"Wrote{len(content)}"] * 9]
             yield from window.typing(f"{name}, card", "please write it\r", "Approve")
             yield from window.typing(f"{name}, card paged", PAGE_DOWN)
             window.settle(0.5)

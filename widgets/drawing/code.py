@@ -76,7 +76,7 @@ def _cropped(margin: Strip, whole: Strip, start: int, end: int) -> Strip:
 
 def diff_rows(diff: str, width: int, palette: Palette, *, names: bool = True) -> list[Row]:
     """With line numbers. Unless `names`, the name of a diff's only file is left out."""
-    lines = diff.removesuffix("\n").split("\n")
+    lines = visible(diff.replace("\r\n", "\n")).removesuffix("\n").split("\n")
     digits = len(str(max((int(hunk[3]) + int(hunk[4] or 1) for hunk in HUNK.finditer(diff)), default=1)))
     names = names or diff.count("\n+++ ") > 1
     rows: list[Row] = []
@@ -84,13 +84,12 @@ def diff_rows(diff: str, width: int, palette: Palette, *, names: bool = True) ->
     for line in lines:
         sign, inside = line[:1], old_left > 0 or new_left > 0
         if inside and sign in "+- ":
-            label = str(old if sign == "-" else new)
+            label = old if sign == "-" else new
             old, old_left = (old + 1, old_left - 1) if sign != "+" else (old, old_left)
             new, new_left = (new + 1, new_left - 1) if sign != "-" else (new, new_left)
-            text = visible(line[1:].removesuffix("\r")).expandtabs(4)
-            for count, piece in enumerate(folded(text, width - digits - 3)):
-                margin = f"{'' if count else label:>{digits}} "
-                rows.append(partial(_diff_row, margin, sign or " ", piece, language, width, palette))
+            for piece in folded(line[1:].expandtabs(4), width - digits - 3):
+                rows.append(partial(_diff_row, label, digits, sign or " ", piece, language, width, palette))
+                label = 0
         elif hunk := HUNK.match(line):
             old, old_left, new, new_left = (int(number or 1) for number in hunk.groups())
             rows += [strip((f"{'⋮':>{digits}}", palette["muted"]))] * bool(hunks)
@@ -101,13 +100,14 @@ def diff_rows(diff: str, width: int, palette: Palette, *, names: bool = True) ->
             name = old_name if line == "+++ /dev/null" else line[4:].removeprefix("b/")
             language, hunks = name.rpartition(".")[2].strip().lower() if "." in name else "", 0
             if names:
-                rows += [BLANK] * bool(rows) + [strip((visible(name.strip()), palette["strong"]))]
+                rows += [BLANK] * bool(rows) + [strip((name.strip(), palette["strong"]))]
         elif line and not line.startswith(("diff --git", "index ")):
-            rows += [strip((piece, palette["muted"])) for piece in folded(visible(line).expandtabs(4), width)]
+            rows += [strip((piece, palette["muted"])) for piece in folded(line.expandtabs(4), width)]
     return rows or [strip(("No change to any line.", palette["muted"]))]
 
 
-def _diff_row(margin: str, sign: str, text: str, language: str, width: int, palette: Palette) -> Strip:
+def _diff_row(number: int, digits: int, sign: str, text: str, language: str, width: int, palette: Palette) -> Strip:
     tone, ground = {"+": ("good", "added"), "-": ("bad", "removed")}.get(sign, ("plain", "plain"))
+    margin = f"{number or '':>{digits}} "
     row = strip((margin, palette["muted"]), (f"{sign} ", palette[tone])) + highlighted(text, language, palette)
     return row.extend_cell_length(width, Style()).apply_style(palette[ground])

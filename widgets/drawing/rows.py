@@ -39,8 +39,10 @@ def fitted(text: str, width: int) -> str:
 def folded(line: str, width: int, *, at_spaces: bool = False) -> list[str]:
     """One line, already `visible`, in pieces that fit."""
     width = max(width, 2)
-    if len(line) * 2 <= width or (len(line) <= width and cell_len(line) <= width):
+    if len(line) <= width and (line.isascii() or cell_len(line) <= width):
         return [line]
+    if not at_spaces and line.isascii():
+        return [line[at : at + width] for at in range(0, len(line), width)]
     pieces, at = [], 0
     while at < len(line):
         piece = line[at : at + width]

@@ -12,13 +12,14 @@ from textual.strip import Strip
 
 from laintas.themes.palettes import Palette
 from laintas.widgets.drawing.code import code_rows, diff_rows
-from laintas.widgets.drawing.rows import BLANK, NO_STYLE, Row, built, fitted, spread, strip, text_rows
+from laintas.widgets.drawing.rows import BLANK, NO_STYLE, Row, built, fitted, indented, spread, strip, text_rows
 from laintas.widgets.visible import one_line
 
 if TYPE_CHECKING:
     from laintas.core.protocol.views import Chart, Group, Table, View
 
 GAP = 2
+NARROWEST_PROSE = 30
 
 
 def view_rows(view: View, width: int, palette: Palette, *, names: bool = True) -> list[Row]:
@@ -51,18 +52,38 @@ def _title(title: str, width: int, palette: Palette) -> list[Row]:
 def _table(table: Table, width: int, palette: Palette) -> list[Row]:
     lines = [table["columns"]] * bool(table["columns"]) + table["rows"]
     tones = ["muted"] * bool(table["columns"]) + list(table.get("tones", []))
-    widths = [
-        max(1, *(cell_len(part) for cell in column for part in cell[:1000].split("\n")))
-        for column in zip_longest(*lines, fillvalue="")
-    ]
-    room = width - GAP * (len(widths) - 1)
-    while sum(widths) > room and max(widths) > 4:
-        widths[widths.index(max(widths))] -= 1
+    columns = list(zip_longest(*lines, fillvalue=""))
+    widths = _widths(columns, width)
+    # Sentences in a sliver of a column cannot be read, so each goes under its row.
+    under = (
+        len(columns) > 2 and widths[-1] < NARROWEST_PROSE and sum(map(len, columns[-1])) > 2 * widths[-1] * len(lines)
+    )
+    widths = _widths(columns[:-1], width) if under else widths
     rows = _title(table.get("title", ""), width, palette)
-    for line, tone in zip_longest(lines, tones[: len(lines)]):
+    for number, (line, tone) in enumerate(zip_longest(lines, tones[: len(lines)])):
         cells = [text_rows(cell, size, palette[tone or "plain"]) for cell, size in zip(line, widths, strict=False)]
         rows += _beside(cells, widths, strip((" " * GAP, NO_STYLE)))
+        if under and columns[-1][number] and (number or not table["columns"]):
+            rows += indented(text_rows(columns[-1][number], width - GAP, palette["muted"]), strip(("  ", NO_STYLE)))
     return rows
+
+
+def _widths(columns: list[tuple[str, ...]], width: int) -> list[int]:
+    """Room is taken where it adds the fewest rows, so that one long cell does not widen its whole column."""
+    widths = [
+        min(width, max(1, *(cell_len(part) for cell in column for part in cell[:1000].split("\n"))))
+        for column in columns
+    ]
+    # Breaking a name or a number is worse than breaking a sentence.
+    samples = [[(len(cell), 1 if " " in cell else 8) for cell in column[:100]] for column in columns]
+
+    def cost(index: int) -> float:
+        size = widths[index]
+        return sum(min(length, 200) * weight for length, weight in samples[index] if length >= size) / size**2
+
+    while sum(widths) > width - GAP * (len(widths) - 1) and max(widths) > 4:
+        widths[min((index for index, size in enumerate(widths) if size > 4), key=cost)] -= 1
+    return widths
 
 
 def _beside(columns: list[list[Row]], widths: list[int], between: Strip) -> list[Row]:
