@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Failure
 from laintas.core.team.results import files
-from laintas.core.team.roster import Member, Roster
+from laintas.core.team.roster import Member, Roster, summary
 from laintas.core.usage import ledger
 
 if TYPE_CHECKING:
@@ -20,7 +20,7 @@ def rows(main: Thread) -> dict[str, str]:
     """A line for each agent, by its name."""
     roster = main.workspace.service(Roster)
     asking = {one.thread.id for one in main.computer.approvals.waiting.values()}
-    found = {"main": _cells(Member("main", main.id, True, main.title, "you"), main, asking)}
+    found = {"main": _cells(Member("main", main.id, True, _latest_request(main), "you"), main, asking)}
     for member in sorted(roster.members.values(), key=lambda one: not one.hired):
         try:
             found[member.name] = _cells(member, roster.thread(member), asking)
@@ -33,6 +33,10 @@ def rows(main: Thread) -> dict[str, str]:
     }
 
 
+def _latest_request(thread: Thread) -> str:
+    return summary(next((one["text"] for one in reversed(thread.events) if one["type"] == "message"), ""))
+
+
 def _cells(member: Member, thread: Thread, asking: set[str]) -> list[str]:
     if thread.turn:
         state = "waits for approval" if thread.id in asking else thread.turn.activity[:24]
@@ -41,7 +45,7 @@ def _cells(member: Member, thread: Thread, asking: set[str]) -> list[str]:
     spent = ledger.of_thread(thread.computer.store, thread.id)
     cost = "" if not spent.calls else f"{spent.tokens:,} tokens" if spent.unpriced else spent.cost_text
     asker = f"for {member.asker}" if member.task else ""
-    about = (thread.profile.get("role", "")[:20], thread.profile.get("model", ""), member.task[:100])
+    about = (member.task[:100], thread.profile.get("role", "")[:20], thread.profile.get("model", ""))
     return [state, cost, asker, " · ".join(filter(None, about))]
 
 

@@ -7,12 +7,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from laintas.core.agent.turn import Stopped
-from laintas.core.files.text import readable
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.team import lineage, mail, results, roles, workplaces
 from laintas.core.team.offers import Offers
-from laintas.core.team.roster import Member, Roster
+from laintas.core.team.roster import Member, Roster, summary
 from laintas.core.team.settings import AT_ONCE
 
 if TYPE_CHECKING:
@@ -80,7 +79,7 @@ async def begin(turn: Turn) -> None:
         errand = lineage.errand_of(turn)
         if thread.inbox:
             task = thread.inbox[0]["text"].removeprefix(f"From {errand.asker}:" if errand else "")
-            member.task = readable(" ".join(task[:400].split())[:200])
+            member.task = summary(task)
         member.asker, member.state = errand.asker if errand else "you", "working"
         roster.save(member)
     turn.computer.service(Offers).withdraw(thread.id)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from laintas.core.files.text import readable
 from laintas.core.protocol.errors import Exit, Failure
 
 if TYPE_CHECKING:
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 NAME = r"[^\W\d_][\w-]{0,47}"
 RESERVED = ("main", "all", "parent", "user", "term0")
 KEPT_HELPERS = 64
+
+
+def summary(task: str) -> str:
+    return readable(" ".join(task[:400].split())[:200])
 
 
 @dataclass

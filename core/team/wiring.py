@@ -102,7 +102,7 @@ def team_at_work(window: Window) -> Iterator[Badge]:
         text = f"{working[0].name} working" if len(working) == 1 else f"{len(working)} agents working"
         yield {"place": "bar", "order": 60, "text": text, "tone": "accent"}
     if waiting := sum(bool(one.changed) and not roster.turn(one) for one in roster.members.values()):
-        yield {"place": "bar", "order": 61, "text": f"{waiting} to review", "tone": "warn"}
+        yield {"place": "bar", "order": 61, "text": f"{waiting} to review: /agents", "tone": "warn"}
 
 
 @seams.core_stopping.add

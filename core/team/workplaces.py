@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -15,13 +16,16 @@ from laintas.core.safety import limits
 from laintas.core.team import lineage
 from laintas.core.team.roster import Roster
 from laintas.core.worktrees import dependencies, preparing
-from laintas.core.worktrees.worktree import NoRepository, Worktree
+from laintas.core.worktrees.worktree import NoRepository, Survey, Worktree, survey
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
     from laintas.core.agent.turn import Turn
 
 MADE_AT_ONCE = 4
+PREPARING = "preparing its worktree"
+LONGEST_YIELD = 0.5
+SURVEY_LASTS = 0.5
 BRIEF = "You work in a git worktree of your own. Stay inside it, and do not commit: your changes go back as a diff."
 
 
@@ -30,6 +34,18 @@ class Copying(asyncio.Semaphore):
 
     def __init__(self, _computer: object) -> None:
         super().__init__(MADE_AT_ONCE)
+        self._recent: dict[Path, tuple[float, Survey]] = {}
+
+    async def worktree(self, source: Path) -> Worktree:
+        """A survey that began after this call, and is fresh, serves it too."""
+        asked = time.monotonic()
+        async with self:
+            began, found = self._recent.get(source, (0, None))
+            if found is None or began < asked:
+                began, found = time.monotonic(), await asyncio.to_thread(survey, source)
+                self._recent[source] = began, found
+                asyncio.get_running_loop().call_later(SURVEY_LASTS, self._recent.pop, source, None)
+            return await asyncio.to_thread(Worktree.create, source, found, recorded=False)
 
 
 class Desk:
@@ -70,8 +86,7 @@ async def make(thread: Thread) -> None:
                 thread.profile["root"] = str(source)
         else:
             try:
-                async with thread.computer.service(Copying):
-                    worktree = await asyncio.to_thread(Worktree.create, source, recorded=False)
+                worktree = await thread.computer.service(Copying).worktree(source)
                 thread.profile |= {"root": str(worktree.root), "worktree": "made"}
             except NoRepository:
                 del thread.profile["worktree"]
@@ -91,7 +106,7 @@ def _do_without(thread: Thread) -> None:
 async def prepare(turn: Turn) -> None:
     """The last part goes on while the model thinks, and `ready` waits for it."""
     thread = turn.thread
-    turn.doing("preparing its worktree")
+    turn.doing(PREPARING)
     await make(thread)
     if thread.profile.get("worktree") != "made" or (worktree := own(thread)) is None:
         return
@@ -105,6 +120,10 @@ async def prepare(turn: Turn) -> None:
 
 
 async def _finish(thread: Thread, worktree: Worktree) -> None:
+    # Agents that were started together all get to ask their models first.
+    turns, deadline = thread.computer.turns, time.monotonic() + LONGEST_YIELD
+    while time.monotonic() < deadline and any(one.activity == PREPARING for one in turns if one.thread is not thread):
+        await asyncio.sleep(0.05)
     async with thread.service(Desk).lock, thread.computer.service(Copying):
         await asyncio.to_thread(worktree.record_start)
         await asyncio.to_thread(dependencies.lend, worktree)
@@ -155,6 +174,13 @@ def hosts_a_terminal(thread: Thread) -> bool:
     return False
 
 
+async def _forget_scan(thread: Thread, root: Path) -> None:
+    """The checkpoints hold a record of each of its files, on their own thread."""
+    keeper = keeper_of(thread)
+    with suppress(Failure):
+        await keeper.run(root, lambda _: keeper.trackers.pop(root))
+
+
 async def release(thread: Thread) -> None:
     """Remove its worktree, whatever that holds. A helper gets a new one for its next turn. Hold the desk's lock."""
     if (worktree := own(thread)) is None:
@@ -167,6 +193,7 @@ async def release(thread: Thread) -> None:
     # Its steps there can no longer be undone, and would stand in the way of those that can.
     journal = keeper_of(thread).journal
     journal.remove([one for one in journal.newest_first() if one.root == str(worktree.root)])
+    thread.computer.spawn(_forget_scan(thread, worktree.root))
     if member:
         member.changed = 0
         roster.save(member)

@@ -69,6 +69,23 @@ def repository(root: Path) -> Repository | None:
     return Repository(top, (root / common).resolve(), hashing, "".join(head))
 
 
+class Survey(NamedTuple):
+    """What there is to copy. Worktrees that are made at one time can share it."""
+
+    repository: Repository
+    names: list[str]
+
+
+def survey(root: Path) -> Survey:
+    if (found := repository(root)) is None:
+        raise NoRepository(f"{root} is not in a git repository, so it has no worktrees. Run `git init` there.")
+    return Survey(found, _files(found.top))
+
+
+def _files(top: Path) -> list[str]:
+    return list(git.existing(top, git.split(git.git(top, "ls-files", "-zco", "--exclude-standard"))))
+
+
 @dataclass(frozen=True)
 class Work:
     """What has been done in a worktree, at one moment."""
@@ -97,14 +114,13 @@ class Worktree:
         return self.top / self.inside
 
     @classmethod
-    def create(cls, root: Path, *, recorded: bool = True) -> Worktree:
+    def create(cls, root: Path, surveyed: Survey | None = None, *, recorded: bool = True) -> Worktree:
         """Unless `recorded`, it returns once the files are there, and the caller owes it `record_start()`."""
-        if (found := repository(root)) is None:
-            raise NoRepository(f"{root} is not in a git repository, so it has no worktrees. Run `git init` there.")
+        found, names = surveyed or survey(root)
         made = cls(all_worktrees() / os.urandom(4).hex(), found.top, str(root.relative_to(found.top)))
         private_folder(made.top.parent)
         try:
-            made._fill(found)
+            made._fill(found, names)
             if recorded:
                 made.record_start()
         except BaseException:
@@ -124,12 +140,11 @@ class Worktree:
             return None
         return cls(folder, Path(facts["source"]), facts["inside"])
 
-    def _fill(self, found: Repository) -> None:
+    def _fill(self, found: Repository, names: list[str]) -> None:
         source, head = found.top, found.head
         head = head or git.line(git.git(source, "commit-tree", git.line(git.git(source, "mktree")), "-m", "Empty"))
         with REGISTERING:
             git.git(source, "worktree", "add", "-q", "--no-checkout", "--detach", self.top, head)
-        names = self._source_files()
         self.root.mkdir(parents=True, exist_ok=True)
         for folder in {os.path.dirname(name) for name in names}:
             os.makedirs(self.top / folder, exist_ok=True)
@@ -166,11 +181,6 @@ class Worktree:
     def start_here(self) -> None:
         """What is in it now is no part of the work, as after a set-up command."""
         self._start_from(self.work().tree)
-
-    def _source_files(self) -> list[str]:
-        return list(
-            git.existing(self.source, git.split(git.git(self.source, "ls-files", "-zco", "--exclude-standard")))
-        )
 
     def _stored(self, *arguments: str, feed: bytes = b"", top: Path | None = None) -> bytes:
         top = top or self.top
@@ -243,7 +253,7 @@ class Worktree:
         """Bring in what has changed in the source, so that conflicts are resolved here and not there."""
         with INDEXING[self.folder]:
             self._stored("read-tree", self._base)
-            now = self._snapshot(self.source, self._source_files())
+            now = self._snapshot(self.source, _files(self.source))
             merge = merging.merge(self.top, self._changes(now), label, "workspace")
             merge.write()
             self._start_from(now)

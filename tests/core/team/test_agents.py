@@ -34,7 +34,7 @@ def test_a_hired_agent_keeps_its_thread_model_role_and_tools_across_a_restart(ma
     assert request["model"] == "small"
     assert all(part in told(request) for part in ("it's blue", "Be brief.", "Your role: explorer"))
     assert ["alpha" in one for one in results(request)] == [True, False]
-    assert re.search(r"ann +done +[\d,]+ tokens +for you +explorer · small · try it", machine.execute("/agents").stdout)
+    assert re.search(r"ann +done +[\d,]+ tokens +for you +try it · explorer · small", machine.execute("/agents").stdout)
 
 
 def test_mistakes_are_named(machine):
