@@ -82,6 +82,10 @@ class Keeper:
         except OSError as error:
             raise Failure(f"{error.strerror} ({os.fsdecode(error.filename or self.folder)})") from error
 
+    def forget(self, root: Path) -> None:
+        """Free the scan of a worktree that is being removed, which holds a record of each of its files."""
+        self._worker.submit(self.trackers.pop, root, None)
+
     def is_full(self) -> bool:
         return not has_room(self.computer.home)
 

@@ -40,7 +40,8 @@ def _connect(path: Path, locking: str = "NORMAL") -> sqlite3.Connection:
     db = sqlite3.connect(path)
     try:
         db.executescript(f"PRAGMA locking_mode={locking}; PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL")
-        db.executescript("PRAGMA foreign_keys=ON; SELECT 1 FROM sqlite_master LIMIT 1")
+        # The system caches the file too, so more than 256 KB here would only fill the core with old events.
+        db.executescript("PRAGMA cache_size=-256; PRAGMA foreign_keys=ON; SELECT 1 FROM sqlite_master LIMIT 1")
     except sqlite3.OperationalError:
         db.close()
         if locking != "NORMAL":

@@ -174,13 +174,6 @@ def hosts_a_terminal(thread: Thread) -> bool:
     return False
 
 
-async def _forget_scan(thread: Thread, root: Path) -> None:
-    """The checkpoints hold a record of each of its files, on their own thread."""
-    keeper = keeper_of(thread)
-    with suppress(Failure):
-        await keeper.run(root, lambda _: keeper.trackers.pop(root))
-
-
 async def release(thread: Thread) -> None:
     """Remove its worktree, whatever that holds. A helper gets a new one for its next turn. Hold the desk's lock."""
     if (worktree := own(thread)) is None:
@@ -193,7 +186,7 @@ async def release(thread: Thread) -> None:
     # Its steps there can no longer be undone, and would stand in the way of those that can.
     journal = keeper_of(thread).journal
     journal.remove([one for one in journal.newest_first() if one.root == str(worktree.root)])
-    thread.computer.spawn(_forget_scan(thread, worktree.root))
+    keeper_of(thread).forget(worktree.root)
     if member:
         member.changed = 0
         roster.save(member)
