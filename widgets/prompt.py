@@ -87,9 +87,14 @@ class PromptBox(TextArea):
         if await self._handle(event.key):
             event.stop()
             return
-        await super()._on_key(event)
+        if bindings := self._bindings.key_to_bindings.get(event.key):
+            # Left to Textual, Backspace and the like would act only after the keys that came in the same burst.
+            event.stop()
+            await self.run_action(bindings[0].action)
+        else:
+            await super()._on_key(event)
         if event.is_printable and SUGGESTED.search(before := self._before()):
-            self.run_worker(self._suggest(before))
+            self.run_worker(self._suggest(before), exclusive=True)
         else:
             self.close_menu()
 

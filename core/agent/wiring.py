@@ -27,7 +27,7 @@ async def describe_place(turn: Turn) -> None:
 
 @seams.badges.add
 def agent_name(window: Window) -> Iterator[Badge]:
-    yield {"place": "header", "order": 0, "text": window.thread.agent, "tone": "accent"}
+    yield {"place": "header", "order": 0, "text": window.thread.agent, "tone": "accent", "command": "/agents"}
 
 
 @seams.panels.add

@@ -6,6 +6,7 @@ from laintas.core.files.text import TextFile, readable
 from laintas.core.protocol.errors import Failure
 
 UNDECODED = "\udc80-\udcff"
+NOT_ASCII = re.compile(f"[^\0-\x7f\ufffd{UNDECODED}]")
 
 
 def edit(file: TextFile, old: str, new: str, *, everywhere: bool = False) -> str:
@@ -15,6 +16,8 @@ def edit(file: TextFile, old: str, new: str, *, everywhere: bool = False) -> str
         raise Failure("`old` is empty. Give the text to replace, or write the file whole.")
     if old == new:
         raise Failure("`old` and `new` are the same, so there is nothing to change.")
+    if not _is_spellable(new, file):
+        raise Failure("The file is not UTF-8, so the characters of `new` that are not ASCII would be garbled in it.")
     matches = _find(file.text, old, loose=False) or _find(file.text, old, loose=True)
     if not matches:
         raise Failure(_nearest(file.text, old))
@@ -28,6 +31,12 @@ def edit(file: TextFile, old: str, new: str, *, everywhere: bool = False) -> str
     return "".join(pieces) + file.text[done:]
 
 
+def _is_spellable(new: str, file: TextFile) -> bool:
+    """False if `new` would put the first UTF-8 into a file in Latin-1, Shift JIS or the like."""
+    foreign = not file.mark and re.search(f"[{UNDECODED}]", file.text) and not NOT_ASCII.search(file.text)
+    return not (foreign and NOT_ASCII.search(new))
+
+
 def _find(text: str, old: str, *, loose: bool) -> list[re.Match[str]]:
     """Line endings never matter. When `loose`, neither does the space around each line."""
     lines = old.split("\n")
@@ -38,6 +47,7 @@ def _find(text: str, old: str, *, loose: bool) -> list[re.Match[str]]:
     else:
         pattern = r"[ \t]*\r?\n[ \t]*".join(_literal(line.strip(" \t")) for line in lines)
         pattern = r"(?m)^[ \t]*+" + (pattern.removesuffix(r"[ \t]*") if not lines[-1] else pattern)
+        pattern += r"(?!\w)" * old[-1].isalnum()  # A guess must not take `x = 1` for the start of `x = 10`.
     return list(re.finditer(pattern, text))
 
 

@@ -47,10 +47,11 @@ async def complete(client: Client, *, before: str) -> list[Completion]:
 @method("prompt.submit")
 async def submit(client: Client, *, line: str, route: Route | None = None, typed: bool = True) -> Submitted:
     """Send a line where it belongs, or where `route` says. Only a `typed` one joins the history."""
-    if typed and len(line) <= history.LONGEST and not _private(client, line):
+    private = len(line) > history.LONGEST or _private(client, line)
+    if typed and not private:
         with suppress(Failure):  # A full disk must not keep the user from their shell.
             history.remember(client.computer.store, str(client.workspace.root), readable(line))
-    return await dispatch.submit(client, line, route)
+    return await dispatch.submit(client, line, route, private=private)
 
 
 def _private(client: Client, line: str) -> bool:

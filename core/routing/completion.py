@@ -2,8 +2,11 @@
 
 import os
 import re
+import threading
+import time
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 from laintas.core.commands import registry
 from laintas.core.files.walking import files_under
@@ -13,8 +16,32 @@ from laintas.core.routing.vocabulary import BUILTINS
 from laintas.core.server.workspace import Workspace
 
 MOST = 200
-MOST_FILES = 100_000
+MOST_FILES = 500_000
 LAST_WORD = re.compile(r"(?:\\.|[^\s|;&<>=(])*\Z")
+
+
+class Listing:
+    """The files under a folder, listed once for all the keys of a word."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._kept: tuple[Path, list[str]] | None = None
+
+    def of(self, folder: Path) -> list[str]:
+        with self._lock:
+            if (kept := self._kept) and kept[0] == folder:
+                return kept[1]
+            began = time.monotonic()
+            names = list(islice(files_under(folder), MOST_FILES))
+            self._kept = folder, names
+            # The quicker it was to make, the sooner it is made afresh.
+            expiry = threading.Timer(min(20 * (time.monotonic() - began), 10), setattr, (self, "_kept", None))
+            expiry.daemon = True
+            expiry.start()
+            return names
+
+
+LISTING = Listing()
 
 
 def commands(before: str, workspace: Workspace) -> list[Completion] | None:
@@ -83,8 +110,8 @@ def _mentions(word: str, start: int, around: Surroundings) -> list[Completion]:
     if (direct := _paths(word, start, around)) or word.startswith(("/", "~", "..")):
         return direct
     wanted = word.lower()
-    found = [name for name in islice(files_under(around.cwd), MOST_FILES) if wanted in name.lower()]
-    found.sort(key=lambda name: (not os.path.basename(name).lower().startswith(wanted), len(name)))
+    found = [name for name in LISTING.of(around.cwd) if wanted in name.lower()]
+    found.sort(key=lambda name: (not name.rpartition("/")[2].lower().startswith(wanted), len(name)))
     return [_offer(_escaped(name), start, name) for name in found[:MOST]]
 
 

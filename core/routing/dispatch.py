@@ -1,6 +1,7 @@
 """Sending a typed line to the shell, the agent or a slash command."""
 
 import asyncio
+import re
 
 from laintas.core.agent import attachments
 from laintas.core.commands import registry
@@ -16,6 +17,9 @@ from laintas.core.server.client import Client
 from laintas.core.server.window import Window
 
 SLOW_START = 10
+LONGEST_ECHO = 500
+# Masking knows a secret only by its form or its name, and these lines may have one with neither.
+MAY_HOLD_A_SECRET = re.compile(r"\A\s|\A/(?:send|login)\b|key|token|secret|passw|header|bearer", re.IGNORECASE)
 
 
 def surroundings(window: Window) -> Surroundings:
@@ -25,7 +29,8 @@ def surroundings(window: Window) -> Surroundings:
     return Surroundings(shell.cwd, shell.env.get("PATH", ""), shell.names, asked)
 
 
-async def submit(client: Client, line: str, chosen: Route | None) -> Submitted:
+async def submit(client: Client, line: str, chosen: Route | None, *, private: bool) -> Submitted:
+    """Of a `private` slash command, only the name is logged."""
     window = client.own_window()
     if chosen != "agent" and not line.startswith(("/", "?")):
         await window.shell.wait_for_prompt(SLOW_START)  # Until then its aliases and PATH are unknown.
@@ -39,7 +44,7 @@ async def submit(client: Client, line: str, chosen: Route | None) -> Submitted:
         window.shell.enter(unmarked(line))
     elif where == "agent" and not await send_to_agent(window, unmarked(line).strip()):
         return submitted | {"held": "Not sent: no model is set up."}
-    return await _run_command(client, line) if where == "slash" else submitted
+    return await _run_command(client, line, private=private) if where == "slash" else submitted
 
 
 async def send_to_agent(window: Window, text: str) -> bool:
@@ -55,7 +60,7 @@ async def send_to_agent(window: Window, text: str) -> bool:
     return True
 
 
-async def _run_command(client: Client, line: str) -> Submitted:
+async def _run_command(client: Client, line: str, *, private: bool) -> Submitted:
     window, name = client.own_window(), line.split()[0]
     try:
         view = await registry.run(client, window.thread, line)
@@ -67,6 +72,6 @@ async def _run_command(client: Client, line: str) -> Submitted:
     if view and view["kind"] == "picker":
         return {"route": "slash", "view": view}
     if view:
-        # Only the name is logged, as arguments may hold a secret.
-        window.thread.append({"type": "shown", "command": name, "view": view, "origin": "user"})
+        echo = name if private or MAY_HOLD_A_SECRET.search(line) else line.strip()[:LONGEST_ECHO]
+        window.thread.append({"type": "shown", "command": echo, "view": view, "origin": "user"})
     return {"route": "slash"}

@@ -110,9 +110,10 @@ def files(machine, model):
     with Bench(machine, model) as window:
         for name, keys, offer in (("@file", "@needle", "needle_here"), ("a path", "ls flat/row4999\t", "row49991")):
             began = window.send(keys)
-            yield Figure(f"100,000 files, completing {name}", window.wait(offer) - began, "s")
+            yield Figure(f"100,000 files, completing {name}", window.wait(offer, 20) - began, "s")
             yield from window.typing(f"100,000 files, completing {name}", "")
             window.send("\x15")
+            window.settle(0.1)
         yield from window.turn("100,000 files, fs.glob", call("fs.glob", pattern="needle*.py"))
         yield from window.turn("100,000 files, fs.grep", call("fs.grep", pattern="haystack"))
         yield from window.turn("50,000 files in a folder, fs.ls", call("fs.ls", path="flat"))

@@ -111,3 +111,29 @@ def test_a_failed_attempts_text_is_not_doubled():
     folder.add({"type": "delta", "text": "Hi", "reasoning": ""})
     folder.add({"type": "reply", "text": "Hi there", "calls": [], "stop": "end", "model": "m"})
     assert [line for entry in folder.entries for line in lines(entry.rows(40, DARK))] == ["Hi there"]
+
+
+def test_what_git_says_of_a_file_follows_its_name():
+    diff = (
+        "diff --git a/ann.md b/ann.md\nnew file mode 100644\n--- /dev/null\n+++ b/ann.md\n@@ -0,0 +1 @@\n+hi\n"
+        "diff --git a/old b/new name\nsimilarity index 100%\nrename from old\nrename to new name\n"
+        "diff --git a/run b/run\nold mode 100644\nnew mode 100755\n"
+        "diff --git a/a.png b/a.png\nindex 1..2 100644\nBinary files a/a.png and b/a.png differ\n"
+    )
+    drawn = [line for line in lines(view_rows({"kind": "diff", "text": diff}, 60, DARK)) if line]
+    assert drawn == [
+        "ann.md  new",
+        "1 + hi",
+        "new name  renamed from old",
+        "run  mode was 100644, now 100755",
+        "a.png  binary",
+    ]
+
+
+def test_a_table_gives_its_room_to_sentences():
+    rows = [
+        [f"some.setting_number_{n}", "1", "What this setting means, in a sentence of some length."] for n in range(9)
+    ]
+    table = views.table(["Setting", "Value", "Meaning"], [*rows, ["list", "a, " * 30, "Short."]])
+    assert len(view_rows(table, 80, DARK)) < 32
+    assert lines(view_rows(table, 44, DARK))[2] == "  What this setting means, in a sentence of"

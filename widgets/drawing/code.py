@@ -2,18 +2,31 @@
 
 import re
 from functools import cache, lru_cache, partial
+from itertools import takewhile
 from typing import Any
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
 from laintas.themes.palettes import Palette
-from laintas.widgets.drawing.rows import BLANK, Row, folded, strip
+from laintas.widgets.drawing.rows import BLANK, Row, folded, strip, text_rows
 from laintas.widgets.visible import DECEPTIVE, spelled, visible
 
 ROLES = (("Keyword", "keyword"), ("String", "string"), ("Number", "number"), ("Comment", "muted"))
 HUNK = re.compile(r"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+
+GIT_FACTS = {
+    "new file mode ": "new ({})",
+    "deleted file mode ": "deleted",
+    "old mode ": "mode was {}",
+    "new mode ": "now {}",
+    "rename from ": "renamed from {}",
+    "copy from ": "copied from {}",
+    "Binary files ": "binary",
+}
+GIT_HEADER = (*GIT_FACTS, "rename to ", "copy to ", "index ", "similarity ", "dissimilarity ")
 
 
 @cache
@@ -78,10 +91,11 @@ def diff_rows(diff: str, width: int, palette: Palette, *, names: bool = True) ->
     """With line numbers. Unless `names`, the name of a diff's only file is left out."""
     lines = visible(diff.replace("\r\n", "\n")).removesuffix("\n").split("\n")
     digits = len(str(max((int(hunk[3]) + int(hunk[4] or 1) for hunk in HUNK.finditer(diff)), default=1)))
-    names = names or diff.count("\n+++ ") > 1
+    names = names or diff.count("\n+++ ") > 1 or "\ndiff --git " in diff
     rows: list[Row] = []
     language, old_name, old, new, old_left, new_left, hunks = "", "", 0, 0, 0, 0, 0
-    for line in lines:
+    named = False
+    for number, line in enumerate(lines):
         sign, inside = line[:1], old_left > 0 or new_left > 0
         if inside and sign in "+- ":
             label = old if sign == "-" else new
@@ -91,19 +105,37 @@ def diff_rows(diff: str, width: int, palette: Palette, *, names: bool = True) ->
                 rows.append(partial(_diff_row, label, digits, sign or " ", piece, language, width, palette))
                 label = 0
         elif hunk := HUNK.match(line):
-            old, old_left, new, new_left = (int(number or 1) for number in hunk.groups())
+            old, old_left, new, new_left = (int(count or 1) for count in hunk.groups())
             rows += [strip((f"{'⋮':>{digits}}", palette["muted"]))] * bool(hunks)
             hunks += 1
+        elif line.startswith("diff --git "):
+            named = True
+            rows += [BLANK] * bool(rows) + _heading(lines[number : number + 9], width, palette, names=names)
         elif line.startswith("--- "):
             old_name = line[4:].removeprefix("a/")
         elif line.startswith("+++ "):
             name = old_name if line == "+++ /dev/null" else line[4:].removeprefix("b/")
             language, hunks = name.rpartition(".")[2].strip().lower() if "." in name else "", 0
-            if names:
+            if names and not named:
                 rows += [BLANK] * bool(rows) + [strip((name.strip(), palette["strong"]))]
-        elif line and not line.startswith(("diff --git", "index ")):
+            named = False
+        elif line and not line.startswith("index ") and not (named and line.startswith(GIT_HEADER)):
             rows += [strip((piece, palette["muted"])) for piece in folded(line.expandtabs(4), width)]
     return rows or [strip(("No change to any line.", palette["muted"]))]
+
+
+def _heading(lines: list[str], width: int, palette: Palette, *, names: bool) -> list[Row]:
+    """A file's name, and after it what git's header says of it."""
+    both = lines[0].removeprefix("diff --git ")
+    name, facts = both[len(both) // 2 + 1 :].replace("b/", "", 1), []
+    for line in takewhile(lambda line: line.startswith(GIT_HEADER), lines[1:]):
+        if line.startswith(("rename to ", "copy to ")):
+            name = line.split(" ", 2)[2]
+        facts += [fact.format(line.removeprefix(start)) for start, fact in GIT_FACTS.items() if line.startswith(start)]
+    told = ", ".join(facts).replace(" (100644)", "")
+    if cell_len(f"{name}  {told}") > width:
+        return text_rows(name, width, palette["strong"]) * names + text_rows(told, width, palette["muted"]) * bool(told)
+    return [strip((f"{name}  " * names, palette["strong"]), (told, palette["muted"]))] * bool(names or told)
 
 
 def _diff_row(number: int, digits: int, sign: str, text: str, language: str, width: int, palette: Palette) -> Strip:
