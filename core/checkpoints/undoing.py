@@ -96,7 +96,7 @@ class Undo:
         if self._call.yes:
             return plan, []
         both = ([name_of(self._base, one), "you will be asked"] for one in plan.conflicts)
-        ready = describing.reversal(tracker, plan.ready, "These will be")
+        ready = describing.reversal(tracker, plan.ready, "What it will do")
         others = [*self._moves(plan), *listing(both, "Also changed by someone else", "warn"), *self._lost(plan)]
         return plan, [*ready[:1], *others, *ready[1:]]
 
