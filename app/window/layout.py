@@ -42,7 +42,7 @@ class Layout(Screen[None], inherit_bindings=False):
         self.rule, self.status, self.panels = Chips(), Chips(id="status"), Sheet(id="panels")
         self.upright, self.header = Divider(), Divider()
         self.upright.stand(True)
-        self.panels.display, self.panels.scrolled_by = False, "the wheel"
+        self.panels.display, self.panels.scrolled_by = False, "turn the wheel"
         self._side = Widget(self.header, self.transcript, self.panels, self.approvals, id="side")
         self._body = Widget(self.terminals, self.upright, self._side, id="body")
         self.shares = {False: 0.55, True: 0.4}

@@ -156,7 +156,9 @@ async def spawn(call: Invocation) -> View | None:
     """
     from laintas.core.team import delegating
 
-    named = re.match(rf"({NAME}):(?:\s+|$)", call.text)
+    # Only a known name may go without the space, or `https://…` would name a helper.
+    known = "|".join(map(re.escape, (*roles.ROLES, *call.workspace.service(Roster).members)))
+    named = re.match(rf"({NAME}):(?:\s+|$)", call.text) or re.match(rf"({known}):", call.text)
     task = flags.unquoted(call.text[named.end() if named else 0 :].strip())
     if not task:
         raise call.misuse()

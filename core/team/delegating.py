@@ -46,8 +46,8 @@ def recruit(parent: Thread, name: str, role: str = "", **more: Any) -> Thread:
         if role or more:
             raise Failure(f"There is already an agent {name}, with its own role and tools.", Exit.CONFLICT)
         return roster.thread(member)
-    if name in roles.ROLES:
-        name, role = "", role or name
+    if name.lower() in roles.ROLES:
+        name, role = "", role or name.lower()
     name = name or roster.free_name(role if role in roles.ROLES else "helper")
     inherited = lineage.inherited(parent)
     if "model" in more:

@@ -15,6 +15,7 @@ from tree_sitter import Language, Node, Parser
 from laintas.core.workflows import values
 from laintas.core.workflows.definition import Fault, Step
 
+MOST_VALUES = 100
 SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "su"}
 EVALUATORS = {"eval", "trap", "let"}
 ARITHMETIC = {"arithmetic_expansion", "subscript"}
@@ -41,6 +42,8 @@ def command(step: Step, lookup: values.Lookup) -> str:
     uses: list[tuple[int, bytes, int]] = []
     text, done = b"", 0
     for found in values.PLACEHOLDER.finditer(step.body.text):
+        if len(uses) == MOST_VALUES:
+            raise Fault(values.line_of(step.body, found.start()), f"a command holds at most {MOST_VALUES} values.")
         name = values.reference(found[1])
         variable = names.setdefault(name, re.sub(r"\W", "_", f"{name.rpartition('.')[2]}_{len(names) + 1}"))
         text += step.body.text[done : found.start()].encode()

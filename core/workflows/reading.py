@@ -147,6 +147,8 @@ def _step(node: Node, key: Written | None, outer: Step | None, env: dict[str, Wr
         raise Fault(step.body.line, f"`{kind}` is empty.")
     if step.shell not in ("", "bash", "sh"):
         raise Fault(texts["shell"].line, "commands run in bash. Start another interpreter from `run`.")
+    if kind != "gate" and not (key or "id" in texts or step.name):
+        step.name = step.body.text.strip().partition("\n")[0]
     step.env = env if kind == "run" else {}
     _read_work(step, given)
     return step

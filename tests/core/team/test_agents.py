@@ -142,8 +142,11 @@ def test_the_set_up_command_runs_only_once_trusted_and_is_no_part_of_the_diff(ma
     assert not (machine.root / "ready.txt").exists()
 
 
-def test_outside_a_repository_a_helper_works_in_place(machine, model):
+def test_outside_a_repository_a_helper_works_in_place_and_a_reviewer_only_reads(machine, model):
     cast(model, {"write": [call("fs.write", path="n.txt", content="n"), "Written."]})
     done = machine.execute("/spawn write", "--auto-approve", "writes")
     assert done.returncode == 0 and "works in place" in done.stderr
-    assert (machine.root / "n.txt").exists()
+    (machine.root / "n.txt").unlink()
+    for reader in ("reviewer:", "Reviewer: "):
+        assert machine.execute(f"/spawn {reader}write", "--auto-approve", "writes").returncode == 0
+        assert not (machine.root / "n.txt").exists()

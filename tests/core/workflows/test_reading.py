@@ -52,6 +52,7 @@ def read(text):
         ("steps: " + "[" * 5000, 1, "nested too deeply"),
         (INPUT + "      true\n      echo ${{ inputs.y }}", 7, "no input `y`"),
         (INPUT + "      echo ${{ inputs.x", 6, "not closed"),
+        (INPUT + "      echo" + " ${{ inputs.x }}" * 9000, 6, "at most 100 values"),
         (INPUT + "      echo ${{ 1 + 1 }}", 6, "not a value"),
         (INPUT + "      echo $(( ${{ inputs.x }} + 1 ))", 6, "arithmetic"),
         (INPUT + "      (( ${{ inputs.x }} > 1 ))", 6, "arithmetic"),
