@@ -45,8 +45,9 @@ class Expander:
         """Arithmetic evaluates a variable's value in turn, and runs any command in a subscript of it."""
         names = re.findall(r"(?<![\w#])[A-Za-z_]\w*", expression)
         values = [self.scope.variables.get(name, self.reader.place.env.get(name, "")) for name in names]
-        if any("[" in value and ("$" in value or "`" in value) for value in (expression, *values)):
-            self.reader.note("hidden", "may run a command from inside a subscript", self.span)
+        # Quotes do not protect a substitution here: bash expands the expression as if it were in double quotes.
+        if any(mark in text for text in (expression, *(one for one in values if "[" in one)) for mark in "$`"):
+            self.reader.note("hidden", "may run a command from inside arithmetic or a subscript", self.span)
         elif UNKNOWN in expression or not all(re.fullmatch(r"-?\d*", value) for value in values):
             self.reader.note("change", "does arithmetic on text that could hold a command", self.span)
         if re.search(r"(?<![<>=!])=(?!=)|<<=|>>=|\+\+|--", expression):
@@ -113,7 +114,9 @@ class Expander:
             return "0"
         if isinstance(part, Array):
             words = [word for token in part.words for word in self.words(token)]
-            self.count(" ".join(word for word in words if word.startswith("[")))
+            if any(token.text.startswith("[") for token in part.words):  # A subscript can span words, or be a glob.
+                self.reader.note("change", "sets an array by subscripts", self.span)
+                self.count(" ".join(words))
             return UNKNOWN + " ".join(words)
         stdin = UNKNOWN if part.process == ">" else self.stdin
         output = self.reader.run_tokens(part.tokens, self.scope.copy(), stdin)

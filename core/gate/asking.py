@@ -79,13 +79,24 @@ async def _offer(step: Step, card: Card) -> None:
         return
     if ruling.lacks_sandbox:
         options.append({"id": "unconfined", "label": "Always unconfined"})
-        notes.append("Always unconfined: auto-approved commands run with all your rights, until this window closes.")
+        notes.append("[Always unconfined] runs auto-approved commands with all your rights, until this window closes.")
     elif ruling.offers:
         rules = ", ".join(f"`{rule}`" for rule in ruling.offers)
         options.append({"id": "always" if has_sandbox or step.intent.command is None else "outside", "label": "Always"})
         if has_sandbox:
             options.append({"id": "outside", "label": "Always, unconfined"})
-        notes.append(f"Always allows {rules} in this project{', in the sandbox' * has_sandbox}.")
+        notes.append(f"[Always] saves {rules} for this project{', in the sandbox' * has_sandbox}.")
+    elif _edit_mode_would_allow(step):
+        options.append({"id": "edits", "label": "Always"})
+        notes.append("[Always] switches to edit mode, where edits in the project go ahead.")
+
+
+def _edit_mode_would_allow(step: Step) -> bool:
+    """Only from `act`: other modes and other agents have limits of their own."""
+    turn, thread = step.turn, step.thread
+    is_own = thread.agent == "main" and "parent" not in thread.profile and not turn.setup.bounds
+    only_writes = bool(step.intent.writes) and step.intent.command is None and not step.intent.decision
+    return is_own and only_writes and limits.mode_name(thread, turn.setup.options) == "act"
 
 
 def _remember(step: Step, option: str) -> None:
@@ -97,3 +108,7 @@ def _remember(step: Step, option: str) -> None:
         step.computer.service(policy_files).save(step.workspace.root, SAVED_AS[option], *rules)
     elif option == "unconfined":
         step.turn.setup.options["no_sandbox"] = "yes"
+    elif option == "edits":
+        step.thread.profile["mode"] = step.turn.setup.options["mode"] = "edit"
+        step.thread.save()
+        step.computer.changed()

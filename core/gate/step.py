@@ -94,4 +94,6 @@ class Step(Host):
 
     def shown(self, path: Path) -> str:
         """`path` as short as it can be written from the agent's directory."""
-        return str(path.relative_to(self.turn.cwd) if path.is_relative_to(self.turn.cwd) else path)
+        if path.is_relative_to(self.turn.cwd):
+            return str(path.relative_to(self.turn.cwd))
+        return str("~" / path.relative_to(Path.home()) if path.is_relative_to(Path.home()) else path)

@@ -95,4 +95,5 @@ class List(Tool):
 
         found = await asyncio.to_thread(names)
         rest = [f"[{len(found) - MOST_NAMES:,} more]"] * (len(found) > MOST_NAMES)
-        return Outcome("\n".join(found[:MOST_NAMES] + rest) or "[empty folder]", summary=f"{len(found)} entries")
+        summary = "1 entry" if len(found) == 1 else f"{len(found):,} entries"
+        return Outcome("\n".join(found[:MOST_NAMES] + rest) or "[empty folder]", summary=summary)

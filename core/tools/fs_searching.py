@@ -37,7 +37,7 @@ class Glob(Search):
 
     async def run(self, step: Step) -> Outcome:
         found = await asyncio.to_thread(_files, step, (*step.intent.searches, *step.intent.reads)[0], self.pattern)
-        return _listing([step.shown(Path(path)) for path in found[: MOST_RESULTS + 1]], "files")
+        return _listing([step.shown(Path(path)) for path in found[: MOST_RESULTS + 1]], "file", "files")
 
 
 @tool("fs.grep", ["fs.read"], everyday=True)
@@ -64,7 +64,9 @@ class Grep(Search):
         finally:
             if child.returncode is None:
                 child.kill()
-        return _listing([f"{step.shown(Path(files[at]))}:{line}:{text}" for at, line, text in found], "matches")
+        return _listing(
+            [f"{step.shown(Path(files[at]))}:{line}:{text}" for at, line, text in found], "match", "matches"
+        )
 
     def _searchable(self, step: Step) -> list[str]:
         """Credential files are skipped. So are links, when they are opened: one may lead anywhere."""
@@ -78,8 +80,8 @@ def _files(step: Step, folder: Path, pattern: str) -> list[str]:
     return [f"{folder}/{name}" for name in names(folder) if wanted(name)]
 
 
-def _listing(lines: list[str], noun: str) -> Outcome:
+def _listing(lines: list[str], one: str, noun: str) -> Outcome:
     if len(lines) > MOST_RESULTS:
         text = "\n".join([*lines[:MOST_RESULTS], "[there are more: narrow the search]"])
         return Outcome(text, summary=f"{MOST_RESULTS}+ {noun}")
-    return Outcome("\n".join(lines) or f"[no {noun}]", summary=f"{len(lines)} {noun}")
+    return Outcome("\n".join(lines) or f"[no {noun}]", summary=f"{len(lines)} {one if len(lines) == 1 else noun}")

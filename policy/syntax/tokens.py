@@ -25,6 +25,8 @@ class Scanner(WordReader):
         while self._skip_space():
             start = self.at
             if match := REDIRECT.match(self.text, start):
+                if found and re.fullmatch(r"(?s)\{\w+\[.*\]\}", found[-1].text):  # bash evaluates that subscript.
+                    raise Unreadable("it keeps a descriptor in an array")
                 found.append(self._redirect(match))
                 documents += found[-1:] * (found[-1].text in ("<<", "<<-"))
                 continue

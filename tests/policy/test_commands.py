@@ -90,6 +90,7 @@ def test_whatever_bash_would_run_is_seen(tmp_path):
         *("$(%)", "`%`", '"%"', "'%'", "${x:-%}", "${x#%}", "${PWD/%/a}", "$((%))", "<(%)", "(%)", "{ %; }", "\\%"),
         *("echo %", ": %", "x=%", "x=(%)", "[[ % ]]", "cat <<E\n%\nE\n", "cat <<'E'\n%\nE\n", "cat <<-E\n\t%\n\tE\n"),
         *("cat <<<%", "# %", "a#%", ":\n%", ":\\\n%", "'a'%'b'", "case % in *) :;; esac", "$'%'", "time %", "x[%]=1"),
+        *(": ${PWD:'$(%)'}", "x=([a '$(%)']=1)", ": $((${x:-'$(%)'}))"),
     ]
     chance, ran = random.Random(3), 0
     for number in range(500):

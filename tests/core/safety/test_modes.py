@@ -7,6 +7,7 @@ from laintas.core.protocol.errors import Failure
 from tests.support.model import call
 from tests.support.needs import needs
 from tests.support.ordinary import begin, perform
+from tests.support.waiting import until
 
 pytestmark = needs("bwrap")
 
@@ -25,10 +26,14 @@ def write(name):
 
 def test_the_built_in_modes(machine, model):
     window = machine.window()
-    window.command("/mode next")
-    begin(window, model, write("a"), "touch b")
+    begin(window, model, write("aa"), write("a"), "touch b")
+    window.answer(option="edits")
+    until(lambda: "edit" in [badge["text"] for badge in window.state["badges"]])
     assert window.answer("reject")["command"] == "touch b"
     window.turn_end()
+    (machine.root / "aa").unlink()
+    window.command("/mode next")
+    assert "The mode is review" in window.command("/mode")
     for mode in ("review", "study"):
         window.command(f"/mode {mode}")
         listed, *refused = perform(window, model, "ls", "touch c", write("d"))
