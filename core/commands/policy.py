@@ -121,11 +121,11 @@ async def _log(call: Invocation, wanted: str) -> View:
 
 
 def _choice(entry: dict[str, Any]) -> Choice:
-    outcome = entry.get("decision") or entry.get("answer") or entry.get("event")
+    outcome = str(entry.get("decision") or entry.get("answer") or entry.get("event")).replace("needs_approval", "ask")
+    why = {name: entry[name] for name in ("reason", "by") if name in entry}  # First, as a small preview shows little.
     subject = " ".join(str(entry.get("command") or entry.get("subject", "")).split())[:100]
     return {
-        "label": f"{str(entry.get('time'))[5:19].replace('T', ' ')}  {outcome!s:<14}  {subject}",
+        "label": f"{str(entry.get('time'))[5:16].replace('T', ' ')}  {outcome:<7}  {subject}",
         "value": "/policy",
-        "detail": str(entry.get("reason") or entry.get("by") or ""),
-        "preview": views.code(json.dumps(entry, indent=2, ensure_ascii=False), "json"),
+        "preview": views.code(json.dumps(why | entry, indent=2, ensure_ascii=False), "json"),
     }

@@ -13,7 +13,7 @@ from tests.support.model import ScriptedModel
 from tests.support.needs import shared_cases
 from tests.support.ordinary import begin
 
-ROUNDS = 20
+ROUNDS = 10
 LARGE = {
     "a 250 KB here-document": "cat >a <<'E'\n" + "a line of text\n" * 17_000 + "E",
     "250 KB of arguments": "wc -l " + " ".join(f"src/file{number}.py" for number in range(15_000)),
@@ -69,9 +69,11 @@ def commands():
             arrivals = model.arrivals[first:]
             return statistics.median(b - a for a, b in pairwise(arrivals[1:])) * 1000
 
-        for size in ("a small project", "5,000 folders"):
+        for size, folders in (("a small project", 0), ("100,000 files in 10,000 folders", 10_000)):
+            for number in range(folders):
+                (folder := machine.root / f"src/{number // 100}/{number % 100}").mkdir(parents=True)
+                for name in "abcdefghij":
+                    (folder / f"{name}.py").touch()
             plain = step("echo a")
             yield Figure(f"a step with a confined search, {size}", step("grep -r a .git/info"), "ms", plain)
             yield Figure(f"a step with a confined change, {size}", step("touch a"), "ms", plain)
-            for number in range(5000):
-                machine.write(f"src/{number // 70}/{number % 70}/a.py", "")

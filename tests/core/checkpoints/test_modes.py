@@ -52,7 +52,7 @@ def test_the_card_of_a_delete_names_what_cannot_be_restored(machine, model):
         "rm web/a": [],
         "rm -r w*": ["web/node_modules"],
         "cd web && rm node_modules/m": ["web/node_modules/m"],
-        "rm ../outside": [f"{machine.home}/outside"],
+        "rm ../outside": ["~/outside"],
         "rm -rf .git": [".git"],
     }.items():
         model.script(shell(command), "No.")
