@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from laintas.core.protocol.errors import Exit, Failure
 
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from zoneinfo import ZoneInfo
 
+LARGEST_CHANGE = timedelta(hours=2)
 SHORTHANDS = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -48,35 +50,53 @@ def next_firing(cron: str, timezone: str, after: float) -> float:
     """As Debian's cron: a fixed time that the clocks skip fires as they change, and one that they repeat fires once."""
     from cronsim import CronSim, CronSimError
 
-    expression = SHORTHANDS.get(cron.lower(), cron)
+    expression, place = SHORTHANDS.get(cron.lower(), cron), zone(timezone)
+    now = datetime.fromtimestamp(after, place)
     try:
-        if len(expression.split()) != 5:
+        if len(fields := expression.split()) != 5:
             raise CronSimError("it takes five fields: minute, hour, day of month, month and day of week")
+        if any(field.startswith("*") for field in fields[:2]):
+            # Given the zone, cronsim steps by real hours, and misses firings after a change of half an hour.
+            return _first_shown(CronSim(expression, now.replace(tzinfo=None) - LARGEST_CHANGE), place, after)
         # In a repeated hour, the next time by the wall clock may be one that has already passed.
-        moments = (one.timestamp() for one in CronSim(expression, datetime.fromtimestamp(after, zone(timezone))))
-        return next(moment for moment in moments if moment > after)
+        return next(one.timestamp() for one in CronSim(expression, now) if one.timestamp() > after)
     except (CronSimError, ValueError) as error:
         raise Failure(f"Cannot read the schedule {cron[:80]!r}: {str(error).lower()}.", Exit.USAGE) from error
     except StopIteration:
         raise Failure(f"The schedule {cron!r} never fires.", Exit.USAGE) from None
 
 
+def _showings(wall: datetime, place: ZoneInfo) -> list[datetime]:
+    """When the clocks there show that time: once, twice or never."""
+    first, second = wall.replace(tzinfo=place), wall.replace(tzinfo=place, fold=1)
+    if first.astimezone(UTC).astimezone(place).replace(tzinfo=None) != wall:
+        return []
+    return [first] if first.timestamp() == second.timestamp() else [first, second]
+
+
+def _first_shown(walls: Iterator[datetime], place: ZoneInfo, after: float) -> float:
+    """The first moment after that one at which the clocks show one of these times, which come in order."""
+    found: list[float] = []
+    while True:
+        moments = [one.timestamp() for one in _showings(next(walls), place)]
+        found += [one for one in moments if one > after]
+        if moments and moments[0] > after:
+            return min(found)
+
+
 def moment(written: str, timezone: str) -> float:
     place = zone(timezone)
     try:
         given = datetime.fromisoformat(written.strip())
-        if given.tzinfo:
-            return given.astimezone(place).timestamp()
-        first, second = given.replace(tzinfo=place), given.replace(tzinfo=place, fold=1)
-        skipped = first.astimezone(UTC).astimezone(place).replace(tzinfo=None) != given
+        found = [given.astimezone(place)] if given.tzinfo else _showings(given, place)
     except (ValueError, OverflowError) as error:
         raise Failure(f"Cannot read the time {written[:80]!r}. Write it as 2030-01-31 09:00.", Exit.USAGE) from error
-    if skipped:
+    if not found:
         raise Failure(f"{written} does not exist in {timezone}: the clocks skip it.", Exit.USAGE)
-    if first.timestamp() != second.timestamp():
-        ways = f"{first.isoformat()} or {second.isoformat()}"
+    if len(found) > 1:
+        ways = " or ".join(one.isoformat() for one in found)
         raise Failure(f"{written} comes twice in {timezone}. Say which: {ways}.", Exit.USAGE)
-    return first.timestamp()
+    return found[0].timestamp()
 
 
 def written(when: float, timezone: str) -> str:

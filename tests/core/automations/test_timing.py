@@ -1,6 +1,6 @@
 import random
 from datetime import datetime
-from itertools import pairwise
+from itertools import pairwise, product
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -38,6 +38,22 @@ def test_a_daily_time_fires_once_on_every_day_of_a_year():
             found = firings(f"{chance.randrange(60)} {hour} * * *", zone, "2027-01-01T12:00Z", 366)
             days = [datetime.fromisoformat(one).astimezone(ZoneInfo(zone)).date() for one in found]
             assert {(later - day).days for day, later in pairwise(days)} == {1}, (zone, hour)
+
+
+@pytest.mark.parametrize(
+    "zone", [NEW_YORK, "Europe/Dublin", "Australia/Lord_Howe", "America/Havana", "Antarctica/Troll"]
+)
+def test_a_schedule_with_a_star_fires_whenever_the_clock_shows_it(zone):
+    def clock(moment):
+        return datetime.fromtimestamp(moment, ZoneInfo(zone))
+
+    year, day = int(datetime.fromisoformat("2027-01-01T00:00Z").timestamp()), 86400
+    changes = [at for at in range(year, year + 365 * day, day) if clock(at).utcoffset() != clock(at + day).utcoffset()]
+    assert len(changes) == 2
+    for change, hours in product(changes, ([0], [2], range(24))):
+        due = [at for at in range(change - day, change + 3 * day, 1800) if clock(at).hour in hours]
+        cron = f"*/30 {','.join(map(str, hours))} * * *"
+        assert [timing.next_firing(cron, zone, at) for at in due[:-1]] == due[1:], cron
 
 
 @pytest.mark.parametrize("cron", ["", "* * *", "61 * * * *", "* * * * * *", "0 0 30 2 *", "*/0 * * * *", "@reboot"])
