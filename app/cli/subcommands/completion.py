@@ -37,16 +37,19 @@ compdef _laintas laintas laintas-cli
     "fish": """\
 function __laintas_words
     set -l current (commandline -ct)
-    laintas completion words -- (commandline -opc)[2..] "$current" 2>/dev/null
+    set -g __laintas_found (laintas completion words -- (commandline -opc)[2..] "$current" 2>/dev/null)
+    set -q __laintas_found[1]
 end
-complete -c laintas -c laintas-cli -a '(__laintas_words)'
+complete -c laintas -c laintas-cli -n __laintas_words -f -a '$__laintas_found'
 """,
 }
 
 
 def main(argv: list[str]) -> int:
     if argv[:2] == ["words", "--"]:
-        *before, current = argv[2:] or [""]
+        # bash and fish pass a word as it was typed, and bash makes a word of the = in --flag=value.
+        *before, current = (word.replace("\\", "") for word in argv[2:] or [""])
+        before, current = [word for word in before if word != "="], current.removeprefix("=")
         found = dict.fromkeys(word for word in _candidates(before, current) if word.startswith(current))
         output.write("".join(f"{word}\n" for word in found if word.isprintable()))
         return 0
