@@ -7,6 +7,7 @@ import json
 import os
 import shutil
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from laintas.core.server.computer import Computer
 
 RENEWED_AFTER = 0.75
+MOST_TOKENS = 1000
 
 
 @dataclass(eq=False)
@@ -42,6 +44,7 @@ class Grants:
         self.allowance = Allowance(time.monotonic())
         self._by_turn: dict[str, Grant] = {}
         self._by_token: dict[str, tuple[Grant, float]] = {}
+        self._renewing: asyncio.Task[None] | None = None
         shutil.rmtree(self.folder, ignore_errors=True)  # Left by a core that was killed.
 
     def file(self, turn: str) -> Path:
@@ -55,8 +58,9 @@ class Grants:
     def issue(self, turn: str, grant: Grant) -> Path:
         """Each of a turn's commands gets the same file. What the turn is held to may have narrowed since the last."""
         if (held := self._by_turn.get(turn)) is None:
+            self._make_room()
             self._by_turn[turn] = held = grant
-            self._renew_later(turn)
+            self._renewing = self._renewing or self.computer.spawn(self._keep_renewing())
         held.caller, held.tools = grant.caller, grant.tools
         if held.expires < time.time() or not self.file(turn).exists():
             self._write(turn, held)
@@ -67,6 +71,11 @@ class Grants:
         for turn in [turn for turn, grant in self._by_turn.items() if thread in (None, grant.caller.thread)]:
             self._drop(turn)
 
+    def close(self) -> None:
+        if self._renewing:
+            self._renewing.cancel()
+        self.revoke()
+
     def _drop(self, turn: str) -> None:
         grant = self._by_turn.pop(turn)
         self._by_token = {token: held for token, held in self._by_token.items() if held[0] is not grant}
@@ -74,36 +83,31 @@ class Grants:
 
     def _write(self, turn: str, grant: Grant) -> None:
         """The earlier token holds until its own end, as a command may have read it a moment ago."""
-        token, path, now = f"lt_{os.urandom(24).hex()}", self.file(turn), time.time()
-        expires = now + self.computer.config[LIFETIME]
+        token, path = f"lt_{os.urandom(24).hex()}", self.file(turn)
+        expires = time.time() + self.computer.config[LIFETIME]
         private_folder(path.parent)
         with open(path.with_suffix(".new"), "w", opener=private_opener) as file:
             json.dump({"token": token, "server": str(self.server), "expires": int(expires)}, file)
         os.replace(file.name, path)
-        self._by_token = {old: held for old, held in self._by_token.items() if held[1] > now}
         self._by_token[token], grant.expires = (grant, expires), expires
 
-    def _renew_later(self, turn: str) -> None:
-        # A minute at most, because this clock stands still while the machine sleeps and the token's does not.
-        delay = min(60, self.computer.config[LIFETIME] * (1 - RENEWED_AFTER) / 2)
-        asyncio.get_running_loop().call_later(delay, self._renew, turn)
+    def _make_room(self) -> None:
+        """At the limit, the oldest token of a turn that has ended gives way."""
+        if len(self._by_turn) >= MOST_TOKENS:
+            running = {turn.id for turn in self.computer.turns}
+            if oldest := next((turn for turn in self._by_turn if turn not in running), None):
+                self._drop(oldest)
 
-    def _renew(self, turn: str) -> None:
-        if (grant := self._by_turn.get(turn)) is None:
-            return
-        if not self._in_use(turn, grant):
-            # Nothing is left that could use it. It runs out by itself, with no more waking.
-            asyncio.get_running_loop().call_later(max(0, grant.expires - time.time()), self._lapse, turn)
-            return
-        self._renew_later(turn)
-        if grant.expires - time.time() <= self.computer.config[LIFETIME] * (1 - RENEWED_AFTER):
-            self._write(turn, grant)
-
-    def _lapse(self, turn: str) -> None:
-        if turn in self._by_turn:
-            self._drop(turn)
-
-    def _in_use(self, turn: str, grant: Grant) -> bool:
-        """The turn runs, or a named terminal does, in which one of its commands may have gone on."""
-        named = self.computer.workspace(grant.workspace).terminals.values()
-        return any(one.id == turn for one in self.computer.turns) or any(one.running for one in named)
+    async def _keep_renewing(self) -> None:
+        """Also after a turn's end, as a program that one of its commands started may go on."""
+        while True:
+            margin = self.computer.config[LIFETIME] * (1 - RENEWED_AFTER)
+            # A minute at most, because this clock stands still while the machine sleeps and the token's does not.
+            await asyncio.sleep(min(60, margin / 2))
+            now = time.time()
+            self._by_token = {token: held for token, held in self._by_token.items() if held[1] > now}
+            for turn, grant in list(self._by_turn.items()):
+                if grant.expires - now <= margin and turn in self._by_turn:
+                    with suppress(OSError):  # Such as a full disk. The next round tries again.
+                        self._write(turn, grant)
+                    await asyncio.sleep(0)

@@ -68,4 +68,4 @@ async def turn_away_strays(client: Client) -> None:
 async def revoke_tokens(computer: Computer) -> None:
     if Door in computer.services:
         computer.service(Door).close()
-        computer.service(Grants).revoke()
+        computer.service(Grants).close()

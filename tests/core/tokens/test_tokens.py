@@ -1,10 +1,12 @@
 """A token's life, and the turns that it causes."""
 
+import asyncio
 import json
 import os
 import socket
 import stat
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +14,8 @@ from laintas.app import link
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Failure
 from laintas.core.store.log import Store
-from laintas.core.tokens import calls
+from laintas.core.tokens import calls, grants
+from laintas.core.tokens.settings import LIFETIME
 from laintas.policy import scopes
 from tests.support.la import Agent, settled, user
 from tests.support.machine import LAINTAS
@@ -82,6 +85,7 @@ def test_an_agent_makes_workspaces_in_one_folder_and_archives(machine, obliging)
 def test_a_token_is_renewed_expires_and_is_revoked(machine, obliging, monkeypatch):
     machine.configure({"token.lifetime": 2})
     agent = Agent(machine)
+    user(machine, "threads", "cancel", agent.thread)  # A program that the turn started may outlive it.
     first = agent.token
     assert stat.S_IMODE(os.stat(agent.token_file).st_mode) == 0o600
     copy = agent.env | {"LAINTAS_TOKEN_FILE": str(machine.write(machine.base / "copy", first))}
@@ -95,6 +99,20 @@ def test_a_token_is_renewed_expires_and_is_revoked(machine, obliging, monkeypatc
             long_command.call("caller.whoami")
         long_command.close()
     assert "expired" in agent.refused("whoami", env=copy)
+
+
+async def test_the_oldest_token_of_an_ended_turn_gives_way(tmp_path, monkeypatch):
+    monkeypatch.setattr(grants, "MOST_TOKENS", 3)
+    monkeypatch.setattr(grants, "runtime_folder", lambda home: home)
+    running = [SimpleNamespace(id="0")]
+    held = grants.Grants(
+        SimpleNamespace(home=tmp_path, config={LIFETIME: 3600}, turns=running, spawn=asyncio.create_task)
+    )
+    files = [held.issue(turn, grants.Grant(scopes.Caller("a"), tmp_path, {}, {}, None)) for turn in "012"]
+    tokens = [json.loads(file.read_text())["token"] for file in files]
+    held.issue("3", grants.Grant(scopes.Caller("a"), tmp_path, {}, {}, None))
+    assert [bool(held.find(token)) for token in tokens] == [file.exists() for file in files] == [True, False, True]
+    held.close()
 
 
 def test_stopping_the_computer_revokes_its_tokens_for_good(machine, obliging):
