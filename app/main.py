@@ -6,7 +6,7 @@ import sys
 from laintas.core.protocol.errors import Exit, Failure
 
 SUBCOMMANDS = os.path.join(os.path.dirname(__file__), "cli", "subcommands")
-LEADING_OPTIONS = ("--on", "--backend", "--model", "--mode", "--auto-approve")
+LEADING_OPTIONS = ("--on", "-w", "--workspace", "--backend", "--model", "--mode", "--auto-approve")
 LEADING_FLAGS = ("--json", "--yes", "--no-sandbox")
 # These do nothing but call a core, so it can be another computer's.
 THROUGH_THE_CORE = ("threads", "workspaces", "automations", "computers", "whoami", "calls", "term", "workflow", "stop")

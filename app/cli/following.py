@@ -34,7 +34,7 @@ class Printer:
         self.after = after
         self.answer = ""
         self._manners, self._own_turn = manners, own_turn
-        self._streamed = ""
+        self._streamed: list[str] = []
 
     def heard(self, method: str, event: Event) -> None:
         if method != "thread.event":
@@ -49,13 +49,13 @@ class Printer:
 
     def _print(self, event: Event) -> None:
         if event["type"] == "delta" and not event.get("restart"):
-            self._streamed += event["text"]
+            self._streamed.append(event["text"])
             output.write(event["text"])
         elif event["type"] == "delta":
             self._end_line("")
             output.diagnose("(That reply was cut off, and starts again.)")
         elif event["type"] == "reply":
-            self._end_line(event["text"].removeprefix(self._streamed))
+            self._end_line(event["text"].removeprefix("".join(self._streamed)))
         elif event["type"] == "message" and not self._own_turn:
             output.diagnose(f"{showing.source(event['origin'])}\n❯ {event['text']}".lstrip())
         elif event["type"] == "result":
@@ -66,7 +66,7 @@ class Printer:
             output.diagnose(output.plain(showing.card(event["card"])))
 
     def _end_line(self, rest: str) -> None:
-        whole, self._streamed = self._streamed + rest, ""
+        whole, self._streamed = "".join(self._streamed) + rest, []
         output.write(rest + "\n" * (whole[-1:] not in ("", "\n")))
 
 
@@ -112,8 +112,6 @@ def _until_idle(dialer: link.Dialer | Remote, core: link.Link, thread: str, prin
             if waiting := _settle(core, thread, asked.card):
                 return waiting
         except link.Disconnected:
-            if link.computer == link.LOCAL:
-                raise
             core = _redial(dialer)
 
 
@@ -133,7 +131,9 @@ def _settle(core: link.Link, thread: str, card: Card) -> dict[str, Any] | None:
 
 
 def _redial(dialer: link.Dialer | Remote) -> link.Link:
-    output.diagnose(f"The link to {link.computer} was lost. Reconnecting.")
+    """After a crash this starts the next core, which has the rest of the events and says how the turn ended."""
+    lost = "The core" if link.computer == link.LOCAL else f"The link to {link.computer}"
+    output.diagnose(f"{lost} was lost. Reconnecting.")
     for _ in range(REDIALS):
         time.sleep(1)
         with suppress(link.Disconnected):

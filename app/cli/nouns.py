@@ -16,8 +16,6 @@ if TYPE_CHECKING:
     from typing import Any
 
 STARTING = ("threads.new", "threads.send", "threads.retry", "threads.edit")
-LIMITED = ("threads.list", "automations.runs", "caller.calls")
-USUAL_LIMIT = 50
 
 
 def run(noun: str, argv: list[str]) -> int:
@@ -52,8 +50,8 @@ def run(noun: str, argv: list[str]) -> int:
         output.write_json(result)
     else:
         output.write(output.plain(SHOWN[method](result)) + "\n")
-    if method in LIMITED and "limit" not in params and len(result) == USUAL_LIMIT:
-        output.diagnose(f"These are the latest {USUAL_LIMIT}. --limit 0 lists all.")
+    if order.is_cut(result):
+        output.diagnose(f"These are the latest {len(result)}. --limit 0 lists all.")
     return Exit.DONE
 
 

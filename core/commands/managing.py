@@ -1,6 +1,5 @@
 """The commands of `la`, in a window: each list is a picker, and each thing in it has its actions."""
 
-import shlex
 from collections.abc import Callable
 from typing import Any
 
@@ -41,7 +40,7 @@ async def _carry_out(call: Invocation, noun: str) -> View:
         return await _actions(call, noun, order.params["thread"])
     result = await _ask(call, method, **order.params)
     if order.verb.name in ("list", "calls") and result and call.client.window:
-        return pickers.listing(noun, result, live=shlex.join([f"/{noun}", *words]))
+        return await pickers.listing(noun, result, words, is_cut=order.is_cut(result))
     return showing.SHOWN[method](result)
 
 

@@ -16,13 +16,12 @@ LISTS = {
 
 
 def candidates(noun: Noun, words: list[str], current: str, names: Callable[[str], list[str]]) -> list[str]:
-    if not noun.is_verb and not words:
+    name, given = grammar.split_verb(noun, words)
+    if name is None:
         return list(noun.verbs)
-    name, *given = [noun.name, *words] if noun.is_verb else words
     if name not in noun.verbs:
         return []
-    arguments = grammar.arguments(noun.verbs[name])
-    valued = {flag: one for one in arguments for flag in one.flags if flag[0] == "-" and "action" not in one.details}
+    arguments, valued = grammar.arguments(noun.verbs[name]), grammar.valued(noun.verbs[name])
     if given and given[-1] in valued:
         wanted = [valued[given[-1]]]
     elif current.startswith("-"):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 TURN_OPTIONS = ("backend", "model", "mode", "auto_approve", "no_sandbox")
 # These say how the client presents the call, and are not sent.
 MANNERS = ("json", "yes", "wait", "detach", "install")
+USUAL_LIMIT = 50
 
 
 class Argument:
@@ -93,19 +94,42 @@ def parser(program: str, verb: Verb) -> Parser:
     return made
 
 
+def split_verb(noun: Noun, words: list[str]) -> tuple[str | None, list[str]]:
+    """The verb, if one is named, and the other words. Flags may come before it."""
+    if noun.is_verb:
+        return noun.name, words
+    for at, word in enumerate(words):
+        if word.startswith("-"):
+            continue
+        if not (at and any(words[at - 1] in valued(verb) for verb in noun.verbs.values())):
+            return word, words[:at] + words[at + 1 :]
+    return None, words
+
+
+def valued(verb: Verb) -> dict[str, Argument]:
+    """By flag, those that take the next word."""
+    return {
+        flag: one for one in arguments(verb) for flag in one.flags if flag[0] == "-" and "action" not in one.details
+    }
+
+
+def count(written: str) -> int:
+    if not (written.isascii() and written.isdigit() and len(written) < 16):
+        raise argparse.ArgumentTypeError(f"{written[:80]!r} is not a whole number, from 0 and of up to 15 digits")
+    return int(written)
+
+
 class Order:
     """One parsed line."""
 
     def __init__(self, program: str, noun: Noun, words: list[str]) -> None:
-        if noun.is_verb:
-            self.verb = noun.verbs[noun.name]
-        elif words[:1] in (["-h"], ["--help"], ["help"]):
+        name, words = split_verb(noun, words)
+        if name == "help" or (name is None and {"-h", "--help"} & {*words}):
             raise HelpWanted(noun.help(program))
-        else:
-            name, *words = words if words and not words[0].startswith("-") else ["list", *words]
-            if name not in noun.verbs:
-                raise Failure(f"`{program}` has no {name}. It has: {', '.join(noun.verbs)}.", Exit.USAGE)
-            self.verb, program = noun.verbs[name], f"{program} {name}"
+        name = "list" if name is None else name
+        if name not in noun.verbs:
+            raise Failure(f"`{program}` has no {name}. It has: {', '.join(noun.verbs)}.", Exit.USAGE)
+        self.verb, program = noun.verbs[name], program if noun.is_verb else f"{program} {name}"
         given = vars(parser(program, self.verb).parse_args(words))
         self.manners = {name for name in MANNERS if given.pop(name, False)}
         self.computer: str | None = given.pop("on")
@@ -115,3 +139,8 @@ class Order:
             self.params["options"] = options
         if self.verb.asks:
             self.params["yes"] = "yes" in self.manners
+
+    def is_cut(self, result: object) -> bool:
+        """Whether this is a list that ends only because no --limit was given."""
+        is_limited = "--limit" in valued(self.verb) and "limit" not in self.params
+        return is_limited and isinstance(result, list) and len(result) == USUAL_LIMIT

@@ -1,6 +1,6 @@
 """The commands of `la`, which are also slash commands."""
 
-from laintas.core.control.grammar import Argument, Noun, Verb
+from laintas.core.control.grammar import Argument, Noun, Verb, count
 
 
 def flag(name: str, about: str, **details: object) -> Argument:
@@ -14,7 +14,7 @@ def workspace(about: str) -> Argument:
 THREAD = Argument("thread", metavar="THREAD", help="its id, or the start of it")
 MESSAGE = Argument("text", metavar="MESSAGE", help="with -, standard input")
 MANNER = flag("--wait", "print only the answer"), flag("--detach", "print the ids, and leave it running")
-LIMIT = Argument("--limit", type=int, metavar="N", help="how many of the latest (default 50; 0 is all)")
+LIMIT = Argument("--limit", type=count, metavar="N", help="how many of the latest (default 50; 0 is all)")
 TURN = Argument("--turn", metavar="RUN", help="the turn's run id (default: the latest)")
 CARD = Argument("--card", metavar="ID", help="which request, if several wait")
 UNDO = flag("--undo", "bring it back")
@@ -40,7 +40,7 @@ THREADS = Noun(
         "threads.follow",
         "Print a thread's events until its turn ends",
         THREAD,
-        Argument("--after", type=int, metavar="SEQ", help="go on after this event"),
+        Argument("--after", type=count, metavar="SEQ", help="go on after this event"),
     ),
     Verb("threads.cancel", "Stop a thread's turn", THREAD),
     Verb("threads.retry", "Run a turn again, dropping it and those after it", THREAD, TURN, *MANNER, turns=True),

@@ -1,5 +1,6 @@
 """Lists of threads, workspaces, automations and computers as pickers, and what can be done with each."""
 
+import asyncio
 import shlex
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,8 @@ from laintas.core.protocol import views
 from laintas.core.protocol.views import Choice, Picker
 
 Row = dict[str, Any]
+PAGE = 500
+"""More rows than this are not read again every second."""
 
 
 def line(command: str, *words: str) -> str:
@@ -52,9 +55,17 @@ def _choice(noun: str, row: Row) -> Choice:
     return choice
 
 
-def listing(noun: str, rows: list[Row], live: str) -> Picker:
-    picker = views.picker(noun.title(), [_choice(noun, row) for row in rows])
-    picker["live"] = live
+async def listing(noun: str, rows: list[Row], words: list[str], *, is_cut: bool) -> Picker:
+    """`words` gave these rows, which are only the latest if `is_cut`."""
+    picker = views.picker(noun.title(), [])
+    for start in range(0, len(rows), PAGE):
+        picker["choices"] += [_choice(noun, row) for row in rows[start : start + PAGE]]
+        await asyncio.sleep(0)
+    if is_cut:
+        picker["title"] += f" · the latest {len(rows)}"
+        picker["choices"].append({"label": f"All {noun}…", "value": line(noun, *words, "--limit", "0")})
+    if len(rows) <= PAGE:
+        picker["live"] = line(noun, *words).strip()
     return picker
 
 

@@ -92,6 +92,7 @@ def _automation(row: Row) -> View:
         ("last run", row["last_run"]),
         ("thread", row["thread_id"] or row["thread"]),
         ("origin", source(row["origin"])),
+        *((name.replace("_", "-"), value) for name, value in row["options"].items()),
         ("prompt", row["prompt"]),
     )
 

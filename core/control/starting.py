@@ -9,10 +9,13 @@ from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Setup, Turn
 from laintas.core.control import threads
 from laintas.core.control.grammar import TURN_OPTIONS
+from laintas.core.models import selection
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Event, Message
 from laintas.core.safety import limits
+from laintas.core.safety.modes import Modes
 from laintas.core.server.client import Client
+from laintas.core.server.workspace import Workspace
 from laintas.policy import scopes
 
 MODEL_OPTIONS = ("backend", "model")
@@ -24,11 +27,23 @@ def model_options(options: dict[str, str]) -> dict[str, str]:
     return {name: options[name] for name in MODEL_OPTIONS if name in options}
 
 
-def chosen_options(client: Client, given: dict[str, str]) -> dict[str, str]:
+def chosen_options(client: Client, workspace: Workspace, given: dict[str, str]) -> dict[str, str]:
+    """A mistyped one is refused here, before it is kept, a turn is dropped for it, or its caller has left."""
     client.principal.check(scopes.choosing, sorted(given))
     if unknown := sorted(given.keys() - {*TURN_OPTIONS}):
         raise Failure(f"A turn has no option {unknown[0]}.", Exit.USAGE)
+    if "mode" in given:
+        workspace.service(Modes).named(given["mode"])
+    if "backend" in given:
+        selection.resolve(client.computer, "", given, client.env)
     return model_options(client.options) | given
+
+
+def _check_joining(turn: Turn, given: dict[str, str]) -> None:
+    """A running turn keeps its options, and a message must not run under others than it was sent with."""
+    has = {"auto_approve": "none"} | turn.setup.options | {"mode": limits.mode_name(turn.thread, turn.setup.options)}
+    if name := next((name for name, value in given.items() if has.get(name) != value), None):
+        threads.check_idle(turn.thread, f"change --{name.replace('_', '-')}")
 
 
 def check_text(text: str, what: str = "message") -> None:
@@ -77,7 +92,10 @@ def common_tools(one: tuple[str, ...] | None, other: tuple[str, ...] | None) -> 
 def unowned(thread: Thread, env: dict[str, str], options: dict[str, str], **cause: Any) -> Setup:
     """A later turn finds the same model without being told again."""
     if chosen := model_options(options):
-        thread.profile["model_options"] = chosen
+        # Another model is one of the same backend, but another backend may not have the same model.
+        kept = thread.profile.get("model_options", {})
+        same_backend = chosen.get("backend") in (None, kept.get("backend"))
+        thread.profile["model_options"] = kept | chosen if same_backend else chosen
         if thread.head:
             thread.save()
     options = thread.profile.get("model_options", {}) | options
@@ -98,11 +116,13 @@ def deliver(thread: Thread, message: Message, setup: Setup) -> Turn:
     return thread.send(message, setup)
 
 
-async def prepare(client: Client, thread: Thread, text: str, options: dict[str, str]) -> tuple[Message, Setup]:
+async def prepare(client: Client, thread: Thread, text: str, given: dict[str, str]) -> tuple[Message, Setup]:
     principal = client.principal
     check_may_start(client, thread.id)
     check_text(text)
-    options = chosen_options(client, options)
+    options = chosen_options(client, thread.workspace, given)
+    if thread.turn:
+        _check_joining(thread.turn, given)
     if principal.caller and "model_options" in thread.profile:
         options = {}  # The thread's text stays with the backend that was chosen for it.
     setup = unowned(
@@ -114,8 +134,13 @@ async def prepare(client: Client, thread: Thread, text: str, options: dict[str, 
 
 
 async def start(thread: Thread, message: Message, setup: Setup) -> dict[str, Any]:
-    """Returns once a new turn's message is in the log. `after` is where to follow from."""
-    after, joining = thread.head, thread.turn is not None
+    """Returns once a new turn's message is in the log. `after` is where to follow from.
+
+    That is before any card that the turn already waits on, or the sender would wait without knowing why.
+    """
+    joining, waiting = thread.turn is not None, {card["id"] for card in threads.cards(thread.computer, thread.id)}
+    asked = (one for one in (thread.events if waiting else ()) if one["type"] == "asked")
+    after = next((one["seq"] - 1 for one in asked if one["card"]["id"] in waiting), thread.head)
     turn = deliver(thread, message, setup)
     if not joining:
         await logged(turn)

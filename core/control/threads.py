@@ -66,6 +66,8 @@ def describe(thread: Thread) -> dict[str, Any]:
     if not thread.head:
         thread.save()  # It reaches the store only with its first event.
     stored = thread.computer.store.db.execute(f"{ROW} WHERE id = ?", (thread.id,)).fetchone()
+    if stored is None:
+        raise Failure(f"Thread {thread.id} has been deleted.", Exit.NOT_FOUND)
     return _row(thread.computer, workspaces.known(thread.computer), stored)
 
 

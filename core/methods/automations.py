@@ -11,9 +11,9 @@ from laintas.core.automations.records import Automation
 from laintas.core.automations.scheduler import Scheduler
 from laintas.core.control import starting, threads, workspaces
 from laintas.core.control.deleting import confirm
+from laintas.core.control.grammar import USUAL_LIMIT
 from laintas.core.methods.thread import Count
 from laintas.core.protocol.errors import Exit, Failure
-from laintas.core.safety.modes import Modes
 from laintas.core.server.client import Client
 from laintas.core.server.computer import new_id
 from laintas.core.server.rpc import method
@@ -56,6 +56,7 @@ def _rows(client: Client, automations: list[Automation]) -> list[Row]:
             "failures": one.failures,
             "thread": "continue" if one.continuing else "new",
             "thread_id": one.thread or None,
+            "options": one.options,
             "origin": f"thread:{one.bounds[-1]}" if one.bounds else "user",
         }
         for one in automations
@@ -77,7 +78,7 @@ async def show(client: Client, *, automation: str) -> Row:
 
 
 @method("automations.runs", scope="agent:read")
-async def runs(client: Client, *, automation: str, limit: Count = 50) -> list[Row]:
+async def runs(client: Client, *, automation: str, limit: Count = USUAL_LIMIT) -> list[Row]:
     return _runs(client, _find(client, automation), limit)
 
 
@@ -160,9 +161,8 @@ def _describe(
     if prompt is not None:
         starting.check_text(prompt, "prompt")
         automation.prompt = prompt
-    automation.options = starting.chosen_options(client, options) | automation.options | options
-    if "mode" in options:  # A mistyped one would otherwise show only when it first fires.
-        client.computer.workspace(Path(automation.workspace)).service(Modes).named(options["mode"])
+    opened = client.computer.workspace(Path(automation.workspace))
+    automation.options = starting.chosen_options(client, opened, options) | automation.options | options
 
 
 def _schedule(automation: Automation, cron: str | None, at: str | None, timezone: str) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from laintas.core.agent.thread import Thread
 from laintas.core.control import starting, threads, workspaces
+from laintas.core.control.grammar import USUAL_LIMIT
 from laintas.core.methods.thread import Count
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.client import Client
@@ -33,7 +34,7 @@ async def whoami(client: Client) -> dict[str, Any]:
 
 
 @method("caller.calls", scope="data:read")
-async def list_calls(client: Client, *, thread: str = "", limit: Count = 50) -> list[dict[str, Any]]:
+async def list_calls(client: Client, *, thread: str = "", limit: Count = USUAL_LIMIT) -> list[dict[str, Any]]:
     only = threads.find(client, thread).id if thread else ""
     return calls.latest(client.computer.store, only, limit, with_home=client.principal.passes(scopes.reaching_home))
 

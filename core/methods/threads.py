@@ -6,6 +6,7 @@ from typing import Any
 from laintas.core.agent.thread import Thread
 from laintas.core.control import starting, threads, workspaces
 from laintas.core.control.deleting import confirm, delete_threads
+from laintas.core.control.grammar import USUAL_LIMIT
 from laintas.core.gate.approvals import Answer
 from laintas.core.methods.thread import Count
 from laintas.core.protocol.errors import Exit, Failure
@@ -20,14 +21,14 @@ Options = dict[str, str] | None
 
 @method("threads.list", scope="agent:read")
 async def list_(
-    client: Client, *, workspace: str = "", status: str = "", archived: bool = False, limit: Count = 50
+    client: Client, *, workspace: str = "", status: str = "", archived: bool = False, limit: Count = USUAL_LIMIT
 ) -> list[Row]:
     root = workspaces.find(client, workspace).path if workspace else None
     return await threads.listed(client, root, status, archived, limit)
 
 
 @method("threads.show", scope="agent:read")
-async def show(client: Client, *, thread: str, limit: Count = 50) -> Row:
+async def show(client: Client, *, thread: str, limit: Count = USUAL_LIMIT) -> Row:
     target = threads.find(client, thread)
     said = threads.messages(target)[-limit:]
     return threads.describe(target) | {"messages": said, "cards": threads.cards(client.computer, target.id)}

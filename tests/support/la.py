@@ -1,8 +1,10 @@
 """Driving `laintas threads …` as the user, and `la` with the token of an agent whose turn is held open."""
 
 import json
+import sqlite3
 import subprocess
 import threading
+from contextlib import closing
 
 import pytest
 
@@ -19,8 +21,8 @@ def user(machine, *words, **more):
 
 
 class Obliging:
-    """A model for many threads at once. `run X` runs X, `write X` writes X, `hold` waits, `fail` fails, and
-    anything else is echoed. `run X then hold` and the like do one after the other."""
+    """A model for many threads at once. `run X` runs X, `write X` writes X, `fetch X` fetches X, `hold` waits,
+    `fail` fails, and anything else is echoed. `run X then hold` and the like do one after the other."""
 
     def __init__(self, model):
         self.release = threading.Event()
@@ -36,6 +38,8 @@ class Obliging:
             return call("shell.exec", command=rest)
         if verb == "write":
             return call("fs.write", path=rest, content="written\n")
+        if verb == "fetch":
+            return call("tool.call", name="web.fetch", arguments={"url": rest})
         if verb == "hold":
             return say("holding", hold=self.release)
         return say("No such model.", status=400) if verb == "fail" else f"echo: {verb} {rest}".strip()
@@ -51,12 +55,13 @@ def obliging(machine, model):
 class Agent:
     """Its commands' own environment, so `la` here is the real one with the real token."""
 
-    def __init__(self, machine, workspace=".", *flags):
+    def __init__(self, machine, workspace=".", *flags, first=""):
         self.machine = machine
         places = {row["name"]: row["path"] for row in user(machine, "workspaces", "list")} if workspace != "." else {}
         self.root = machine.root / places.get(workspace, workspace)
         machine.write(self.root / "keep.sh", "env -0 >env.new && mv env.new env.kept\n")
-        started = user(machine, "threads", "new", "run bash keep.sh then hold", "-w", workspace, "--detach", *flags)
+        orders = " then ".join(filter(None, (first, "run bash keep.sh", "hold")))
+        started = user(machine, "threads", "new", orders, "-w", workspace, "--detach", *flags)
         self.thread = started["thread_id"]
         client = machine.client()
 
@@ -99,3 +104,20 @@ def settled(client, thread, status):
         return client.call("threads.show", thread=thread)
 
     return until(lambda: (row := shown())["status"] == status and row, lambda: f"{status}: {shown()}")
+
+
+def fill(machine, threads, longest):
+    """Store that many threads. The oldest, 0000000000, has `longest` events."""
+
+    def events(thread, count):
+        for seq in range(1, count + 1):
+            kind = "message" if seq == 1 else "turn_ended" if seq == count else "delta"
+            body = {"type": kind, "text": "word " * 20, "reasoning": "", "status": "done", "reason": ""}
+            body |= {"thread": thread, "seq": seq, "parent": seq - 1, "turn": "0", "origin": "user"}
+            yield thread, seq, seq - 1, kind, json.dumps(body)
+
+    with closing(sqlite3.connect(machine.state / "store.db")) as db, db:
+        for number in range(threads):
+            row = f"{number:010x}", f"{machine.home}/project{number % 40}", f"Task {number}", number, number
+            db.execute("INSERT INTO threads (id, workspace, title, created, updated) VALUES (?,?,?,?,?)", row)
+            db.executemany("INSERT INTO events VALUES (?,?,?,?,?)", events(row[0], 12 if number else longest))

@@ -9,7 +9,9 @@ from laintas.core import home
 
 
 def main(argv: list[str]) -> int:
-    argparse.ArgumentParser("laintas stop", description=__doc__).parse_args(argv)
+    parser = argparse.ArgumentParser("laintas stop", description=__doc__)
+    parser.add_argument("--yes", action="store_true", help=argparse.SUPPRESS)  # It never asks, but scripts expect to.
+    parser.parse_args(argv)
     if link.acts_for_agent() or link.computer != link.LOCAL:
         link.connect().stop_core()
     elif connection := link.dial(home.locate()):

@@ -20,6 +20,8 @@ def test_candidates(machine):
         ("--on l", ["local"]),
         ("--on box threads re", ["retry", "reject"]),
         ("threads new hi --d", ["--detach"]),
+        ("threads --json -w x sh", ["show"]),
+        ("threads list --status = w", ["waiting"]),
         ("threads list --status w", ["waiting"]),
         ("workspaces delete --yes S", ["Side job"]),
         ("automations create --timezone Europe/Ber", ["Europe/Berlin"]),
@@ -35,7 +37,14 @@ def test_tab_in_a_real_shell(machine, shell, first):
     user(machine, "workspaces", "create", "Side $(job)")
     screen = machine.tmux(command=[shell]).wait("$")
     screen.enter(f'{first} eval "$(laintas completion {shell})"; echo "load"ed').wait("loaded")
-    screen.type("laintas worksp\tarch\tSi\t\r").wait("Workspace Side $(job): archived.")
+    screen.type("laintas worksp\tarch\tSide\\ \t\r").wait("Workspace Side $(job): archived.")
+
+
+@needs("tmux", "fish")
+def test_tab_in_fish(machine):
+    user(machine, "workspaces", "create", "Side $(job)")
+    screen = machine.tmux(command=["fish", "--no-config", "-C", "laintas completion fish | source; echo loaded"])
+    screen.wait("loaded").type("laintas worksp\tarch\tSide\\ \t\r").wait("Workspace Side $(job): archived.")
 
 
 def test_a_listing_loads_nothing_heavy(machine):

@@ -40,7 +40,7 @@ def way_in(machine, remote):
 
 @needs("ssh", "tmux")
 def test_after_a_cut_link_the_work_has_gone_on_and_the_window_is_back(machine, remote, sshd, model, obliging):
-    screen = machine.tmux("--on", "box", "~/shop").wait("far $").wait("on box")
+    screen = machine.tmux("--on", "box", "~/shop", size=(80, 24)).wait("far $").wait("on box")
     screen.enter("!KEPT=yes; echo $HOME").wait(str(remote.home))
     until(lambda: "yes" in screen.screen and screen.screen.count("far $") > 1)
     screen.enter("?hold").wait("holding")
@@ -48,7 +48,7 @@ def test_after_a_cut_link_the_work_has_gone_on_and_the_window_is_back(machine, r
     (row,) = watcher.call("threads.list")
 
     sshd.cut()
-    screen.wait("Reconnecting")
+    screen.wait("Reconnecting… Cannot reach box")
     watcher.call("threads.send", thread=row["thread_id"], text="meanwhile")
     obliging.release.set()
     settled(watcher, row["thread_id"], "done")

@@ -1,12 +1,15 @@
 """`laintas threads` and `laintas workspaces`, as the user."""
 
 import json
+import os
 import random
+import signal
 import subprocess
 from fnmatch import fnmatchcase
 
+from laintas.app.link import dial
 from laintas.core.control.starting import common_tools
-from tests.support.la import settled, user
+from tests.support.la import fill, settled, user
 from tests.support.machine import LAINTAS
 from tests.support.model import say
 from tests.support.needs import needs
@@ -23,6 +26,11 @@ def test_a_thread_from_start_to_deletion(machine, model, obliging):
     # With no flags, it goes on with the backend that it had.
     waited = machine.laintas("threads", "send", thread[:5], "-", "--wait", input="\ufeffsecond")
     assert (waited.stdout, waited.stderr) == ("echo: second\n", "")
+    for mistyped in ("--mode=eddit", "--backend=localhost"):
+        assert machine.laintas("threads", "edit", thread, "lost", "--detach", mistyped).returncode in (2, 4)
+    assert len(user(machine, "threads", "show", thread)["messages"]) == 4
+    assert machine.laintas("threads", "--model", "larger", "--wait", "retry", thread).stdout == "echo: second\n"
+    assert model.requests[-1]["model"] == "larger"
     assert user(machine, "threads", "edit", thread, "other", "--wait")["text"] == "echo: other"
     assert "second" not in model.told and "first" in model.told
     assert user(machine, "threads", "retry", thread, "--turn", row["run_id"], "--wait")["text"] == "echo: first  words"
@@ -43,7 +51,13 @@ def test_exit_codes(machine, obliging):
         ("threads new", 2, "MESSAGE"),
         ("threads new hi --wait --detach", 2, "not both"),
         ("threads frob", 2, "It has: list"),
-        ("threads list --limit -1", 2, "limit"),
+        ("threads list --limit -1", 2, "not a whole number"),
+        ("-w shop threads --json list", 0, ""),
+        ("threads -w list", 4, "no workspace list"),
+        ("threads new hi --detach --mode eddit", 4, "no mode eddit"),
+        ("automations create --name a --prompt hi --cron @daily --backend localhost", 2, "localhost"),
+        (f"threads send {running} hi --mode review", 5, "change --mode"),
+        (f"threads send {running} hi --mode act --detach", 0, ""),
         ("threads new hi -w nowhere", 4, "no workspace nowhere"),
         ("threads new hi -w ./nowhere", 4, "no folder"),
         ("threads send 0123456789 hi", 4, "no thread"),
@@ -57,7 +71,7 @@ def test_exit_codes(machine, obliging):
         ("--on nowhere threads list", 4, "no computer nowhere"),
         ("--on nowhere route ls", 2, "does not take --on"),
     ]:
-        done = machine.laintas(*line.split(), *machine.flags)
+        done = machine.laintas(*line.split(), *([] if "--backend" in line else machine.flags))
         assert done.returncode == code and reason in done.stderr, (line, done)
 
 
@@ -74,6 +88,13 @@ def test_a_card_waits_for_the_user_in_any_window_or_on_the_command_line(machine,
     settled(window, thread, "done")
     assert sorted(path.name for path in machine.root.glob("*.txt")) == ["a.txt", "c.txt"]
     assert "not that one" in model.results[1]
+
+
+def test_sending_to_a_turn_that_already_waits_says_so(machine, obliging):
+    thread = user(machine, "threads", "new", "write a.txt", "--detach")["thread_id"]
+    settled(machine.client(), thread, "waiting")
+    sent = machine.laintas("threads", "send", thread, "and then", "--wait", "--json")
+    assert (sent.returncode, json.loads(sent.stdout)["status"]) == (6, "waiting")
 
 
 @needs("tmux")
@@ -100,6 +121,37 @@ def test_following_from_any_point_loses_and_doubles_nothing(machine, model, obli
     for after in (1, len(events) - 1, len(events)):
         assert machine.laintas(*command[1:], "--after", str(after)).stdout == "".join(lines[after:])
     assert machine.laintas("threads", "follow", thread).stdout == "word " * 4000 + "\n"
+
+
+def test_following_outlives_a_crash_and_ends_with_a_stop(machine, obliging):
+    def cut_short(end):
+        thread = user(machine, "threads", "new", "hold", "--detach")["thread_id"]
+        command = [LAINTAS, "threads", "follow", thread, "--json"]
+        with subprocess.Popen(command, env=machine.env, stdout=subprocess.PIPE, text=True) as live:
+            first = live.stdout.readline()
+            end()
+            events = [json.loads(line) for line in (first, *live.stdout)]
+        assert [event["seq"] for event in events] == list(range(1, len(events) + 1))
+        return live.returncode, events[-1]["status"]
+
+    assert cut_short(lambda: os.kill(machine.core_pid, signal.SIGKILL)) == (7, "failed")
+    assert cut_short(lambda: machine.laintas("stop", "--yes")) == (7, "cancelled")
+    assert dial(str(machine.state)) is None
+
+
+def test_thousands_of_threads_and_events(machine):
+    window = machine.window()
+    fill(machine, 600, 20_000)
+    latest = window.view("/threads")
+    assert "the latest 50" in latest["title"]
+    everything = window.view(latest["choices"][-1]["value"])
+    assert len(everything["choices"]) == 600 and "live" not in everything
+
+    command = [LAINTAS, "threads", "follow", "0000000000"]
+    with subprocess.Popen(command, env=machine.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as live:
+        live.stdout.read(1)
+        window.call("threads.delete", thread="0000000000", yes=True)
+        assert b"has been deleted" in live.communicate()[1] and live.returncode == 4
 
 
 def test_deleting_a_workspace_keeps_its_files(machine, obliging):

@@ -2,6 +2,7 @@
 
 from tests.support.la import Agent, settled, user
 from tests.support.needs import needs
+from tests.support.site import Answer, Site
 
 
 def asks(agent, *words):
@@ -41,6 +42,23 @@ def test_what_was_saved_for_one_project_is_not_lent_to_another(machine, obliging
     assert not asks(agent, "new", "run bash reach.sh", "-w", "other") and not (granted / "made").exists()
     user(machine, "threads", "new", "run bash reach.sh then run mkdir mine", "-w", "other", "--wait")
     assert (granted / "made").exists() and (other / "mine").exists()
+
+
+def test_a_web_host_is_open_only_if_both_threads_approved_it(machine, obliging):
+    client = machine.client()
+    with Site({"/": Answer("hello", kind="text/plain")}) as site:
+        fetch = f"fetch {site.url}/"
+
+        def approved():
+            thread = client.call("threads.new", text=fetch)["thread_id"]
+            settled(client, thread, "waiting")
+            client.call("threads.approve", thread=thread)
+            return settled(client, thread, "done")["thread_id"]
+
+        assert asks(Agent(machine), "send", approved(), fetch) and len(site.asked) == 1
+        agent = Agent(machine, first=fetch)
+        assert asks(agent, "new", fetch) and len(site.asked) == 2
+        assert not asks(agent, "send", approved(), fetch) and len(site.asked) == 4
 
 
 def test_an_automation_is_held_to_its_author_after_a_restart(machine, obliging):
