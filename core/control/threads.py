@@ -95,17 +95,25 @@ async def listed(client: Client, root: Path | None, status: str, archived: bool,
     return rows
 
 
-def messages(thread: Thread) -> list[dict[str, Any]]:
-    found = []
-    for event in thread.events:
-        if event["type"] == "result":
-            role, text = "tool", f"{'✓' if event['ok'] else '✗'} {event['tool']} {event['subject'][:200]}"
-        elif event["type"] == "message" or (event["type"] == "reply" and event["text"]):
-            role, text = "user" if event["type"] == "message" else "assistant", event["text"]
-        else:
-            continue
-        found.append({"role": role, "text": text, "origin": event["origin"], "run_id": event["turn"]})
-    return found
+def _message(event: Event) -> dict[str, Any] | None:
+    if event["type"] == "result":
+        role, text = "tool", f"{'✓' if event['ok'] else '✗'} {event['tool']} {event['subject'][:200]}"
+    elif event["type"] == "message" or (event["type"] == "reply" and event["text"]):
+        role, text = "user" if event["type"] == "message" else "assistant", event["text"]
+    else:
+        return None
+    return {"role": role, "text": text, "origin": event["origin"], "run_id": event["turn"]}
+
+
+async def messages(thread: Thread, limit: int) -> list[dict[str, Any]]:
+    """The last ones, or with 0 all. A long thread is read from its end, a page at a time."""
+    found: list[dict[str, Any]] = []
+    head = thread.head
+    while head and not 0 < limit <= len(found) and (events := thread.page(head, PAGE)):
+        found += filter(None, map(_message, reversed(events)))
+        head = events[0]["parent"]
+        await asyncio.sleep(0)
+    return found[: limit or None][::-1]
 
 
 def _for_token(event: Event) -> Event:

@@ -30,7 +30,7 @@ async def list_(
 @method("threads.show", scope="agent:read")
 async def show(client: Client, *, thread: str, limit: Count = USUAL_LIMIT) -> Row:
     target = threads.find(client, thread)
-    said = threads.messages(target)[-limit:]
+    said = await threads.messages(target, limit)
     return threads.describe(target) | {"messages": said, "cards": threads.cards(client.computer, target.id)}
 
 

@@ -146,6 +146,7 @@ def test_thousands_of_threads_and_events(machine):
     assert "the latest 50" in latest["title"]
     everything = window.view(latest["choices"][-1]["value"])
     assert len(everything["choices"]) == 600 and "live" not in everything
+    assert [one["role"] for one in window.call("threads.show", thread="0000000000")["messages"]] == ["user"]
 
     command = [LAINTAS, "threads", "follow", "0000000000"]
     with subprocess.Popen(command, env=machine.env, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as live:
