@@ -147,8 +147,8 @@ def _objects(name: str, arguments: list[str], words: list[str], around: Surround
         )
     inflected = 0.4 * sum(bool(INFLECTED.search(word)) for word in words)
     if name in known.MANY_WORDS:
-        strangers = sum(not around.runs(word) for word in words)
-        return 0.35 * strangers + inflected * (len(words) > 1) + 0.5 * (strangers > 2 and name != "touch") - 0.35
+        unknown = sum(not around.runs(word) for word in words)
+        return 0.35 * unknown + inflected * (len(words) > 1) + 0.5 * (unknown > 2 and name != "touch") - 0.35
     if name in known.NO_WORDS:
         return 2.0 * len(words)
     if len(arguments) == 1:
