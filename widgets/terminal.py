@@ -128,14 +128,21 @@ class TerminalPane(LineView, can_focus=True):
         line = Strip([Segment(text, _style(palette, pen)) for text, pen in self._rows.get(y, ())])
         line = line.adjust_cell_length(self.size.width, _style(palette, ""))
         if sought := self._sought[0]:
-            style, text = palette["flagged" if self.place_at(y)[0] == self._sought[1] else "selected"], line.text
-            for found in re.finditer(re.escape(sought), text, re.I if sought == sought.lower() else 0):
-                line = _restyled(line, cell_len(text[: found.start()]), cell_len(text[: found.end()]), style)
+            number = self.place_at(y)[0]
+            style = palette["flagged" if number == self._sought[1] else "selected"]
+            before, text, after = (self._text_of(row, number) for row in (y - 1, y, y + 1))  # A match may wrap.
+            for found in re.finditer(re.escape(sought), before + text + after, re.I if sought == sought.lower() else 0):
+                start, end = (cell_len(text[: max(0, at - len(before))]) for at in found.span())
+                line = _restyled(line, start, end, style)
         cursor = self.facts["cursor"]
         if cursor and cursor[1] == y and not self.has_focus:
             style = Style(underline=True) if palette.mono else Style(bgcolor=palette.line)
             line = _restyled(line, cursor[0], cursor[0] + 1, style)
         return line
+
+    def _text_of(self, y: int, number: int) -> str:
+        """Nothing for a row that is not part of line `number`."""
+        return "".join(text for text, _ in self._rows.get(y, ())) if self.place_at(y)[0] == number else ""
 
     def finished(self, line: Strip) -> Strip:
         return line

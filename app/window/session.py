@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from laintas.app.link import Disconnected
+from laintas.app.window.keyboard import Driver
 from laintas.core.protocol.errors import Exit, Failure
 
 if TYPE_CHECKING:
@@ -23,7 +25,8 @@ class Session:
         self._closed = False
         self._layout: dict[str, Any] | None = None
         """As the core has it. None until the one that it had is restored."""
-        self.core.handlers |= {"window.closed": self._close, "window.question": self._ask}
+        self._probes: list[str] = []
+        self.core.handlers |= {"window.closed": self._close, "window.question": self._ask, "window.probe": self._probe}
 
     async def run(self) -> None:
         try:
@@ -57,14 +60,13 @@ class Session:
         self.app.view.terminals.forget_frames()
         self.app.tell_colours()
         resume = "" if picking else self._resume
+        open_window = partial(self.core.call_now, "window.open", size=size, answers=self.app.driver_class is Driver)
         try:
-            opened = await self.core.call_now(
-                "window.open", size=size, resume=resume, join=self._join, last=self._window
-            )
+            opened = await open_window(resume=resume, join=self._join, last=self._window)
         except Failure as failure:
             if failure.code != Exit.NOT_FOUND or not self.app.thread:
                 raise
-            opened = await self.core.call_now("window.open", size=size)  # The thread was still empty, and never stored.
+            opened = await open_window()  # The thread was still empty, and never stored.
         if self._window:
             self.app.status.say("Reconnected." if opened == self._window else "The core was lost. This is a new shell.")
         else:
@@ -99,6 +101,15 @@ class Session:
     def _close(self, news: dict[str, str]) -> None:
         self._closed = True
         self.app.exit(news.get("farewell"))
+
+    def _probe(self, news: dict[str, str]) -> None:
+        """Any terminal tells where its cursor is, unless the link to it has dropped."""
+        self._probes.append(news["id"])
+        self.app.write_raw("\x1b[6n")
+
+    def terminal_answered(self) -> None:
+        while self._probes:
+            self.core.tell("window.answer", id=self._probes.pop(), value=None)
 
     def _ask(self, question: Question) -> None:
         async def answer() -> None:

@@ -241,6 +241,9 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
             self.view.set_focus(prompt)  # Typing never answers a card.
         return False
 
+    def on_cursor_position(self) -> None:
+        self.session.terminal_answered()
+
     def on_prompt_box_entered(self, event: PromptBox.Entered) -> None:
         self.sender.enter(event.line)
 

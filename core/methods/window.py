@@ -8,15 +8,17 @@ from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
 from laintas.core.server.window import Window
 from laintas.core.store import history
+from laintas.core.terminal import dropped
 
 
 @method("window.open", early=True)
 async def open_window(
-    client: Client, *, size: tuple[int, int], resume: str = "", join: str = "", last: str = ""
+    client: Client, *, size: tuple[int, int], resume: str = "", join: str = "", last: str = "", answers: bool = False
 ) -> str:
     """Bring back the window that was detached last in this workspace, or open a new one, or `join` one as a guest.
 
-    A client that has lost its connection names the window that it had `last`.
+    A client that has lost its connection names the window that it had `last`. One that `answers` is sent
+    `window.probe`, and loses its window to a new client unless it gives `window.answer` in time.
     """
     computer = client.computer
     if client.window:
@@ -29,6 +31,9 @@ async def open_window(
     if (own := computer.windows.get(last)) and own.client is None:
         own.attach(client)
         return last
+    await dropped.release(client.workspace)
+    if client.gone.is_set():
+        raise Failure("The client left before its window opened.")
     wanted = None
     if resume:
         holder = holder_of(open_thread(client.workspace, resume))
@@ -44,6 +49,7 @@ async def open_window(
         window.show(wanted or window.thread)
     else:
         window = Window(client, wanted or open_thread(client.workspace, ""), size)
+    window.may_drop = answers and bool(client.link or "SSH_TTY" in client.env)
     window.attach(client)
     return window.id
 

@@ -40,6 +40,8 @@ class Window(Host):
         self.clients: list[Client] = []
         """That one, and any guests."""
         self.left_at = 0.0
+        self.may_drop = False
+        """Its client is at the far end of a link, and answers `window.probe`."""
         self.closed = asyncio.Event()
         self.layout: dict[str, Any] = {}
         self.moved: list[Terminal] = []

@@ -53,7 +53,9 @@ def foreground(terminal: Terminal) -> Foreground:
     if terminal.ended or terminal.pty.fd < 0:
         return Foreground("ended" if terminal.exit is None else f"ended, exit {terminal.exit}", "")
     group, members, below = os.tcgetpgrp(terminal.pty.fd), [], []
-    for process in processes.in_session(terminal.pty.process.pid):
+    leader = terminal.pty.process.pid
+    # A shell at its prompt needs no look through all of the machine's processes.
+    for process in processes.in_session(leader, None if terminal.busy else [leader]):
         with processes.vanishing():
             if os.getpgid(process.pid) == group:
                 members.append(process)

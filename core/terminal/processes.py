@@ -10,10 +10,10 @@ import psutil
 GRACE = 1.0
 
 
-def in_session(leader: int) -> list[psutil.Process]:
+def in_session(leader: int, among: list[int] | None = None) -> list[psutil.Process]:
     """The live processes of the session that `leader` began."""
     found = []
-    for pid in psutil.pids():
+    for pid in among or psutil.pids():
         with suppress(OSError, psutil.Error):
             if os.getsid(pid) == leader and (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
                 found.append(process)

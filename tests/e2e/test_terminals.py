@@ -3,8 +3,9 @@ import re
 import signal
 import sys
 
-from tests.support.machine import LAINTAS
+from tests.support.machine import LAINTAS, Machine
 from tests.support.needs import needs
+from tests.support.sshd import Sshd
 from tests.support.waiting import until
 
 pytestmark = needs("tmux")
@@ -93,6 +94,23 @@ def test_splits_zoom_marks_and_the_layout_outlive_a_killed_window(machine):
     os.kill(window.pid, signal.SIGKILL)
     screen = machine.tmux().wait("yesyes").wait("serving  ").enter("/detach")
     assert screen.wait_exit() == 0 and "Detached" in screen.control("capture-pane", "-p", "-S", "-")
+
+
+@needs("ssh", "ssh-keygen")
+def test_a_window_whose_ssh_link_dropped_unnoticed_comes_back_and_a_live_one_stays(machine):
+    with Machine() as laptop, Sshd(laptop, machine) as server:
+
+        def log_in():
+            return laptop.tmux(command=["ssh", "-tt", "server", "cd shop; laintas"]).wait("~/shop $")
+
+        first = log_in().enter("echo $((6*7))").wait("42")
+        second = log_in()
+        assert "42" not in second.screen
+        assert second.enter("/quit").wait_exit() == 0
+        server.cut()
+        first.wait_exit()
+        server.mend()
+        log_in().wait("42")
 
 
 def test_a_sentence_at_the_real_prompt_reaches_the_agent(machine, model):
