@@ -145,9 +145,13 @@ async def read(client: Client, *, name: str, lines: Annotated[int, Meta(ge=1)] |
 
 
 @method("terminal.wait", early=True)
-async def wait(client: Client, *, name: str, pattern: str | None, quiet: Seconds | None, timeout: Seconds) -> Waited:
+async def wait(
+    client: Client, *, name: str, pattern: str | None, quiet: Seconds | None, timeout: Seconds, new: bool = False
+) -> Waited:
+    """With `new`, what was on the screen before the last `terminal.send` does not count."""
     terminal = _named(client, name)
-    return {"ending": await reading.wait(terminal, pattern, quiet, timeout, whole=True), "exit": terminal.exit}
+    ending = await reading.wait(terminal, pattern, quiet, timeout, whole=True, shown=not new)
+    return {"ending": ending, "exit": terminal.exit}
 
 
 @method("terminal.list", early=True)

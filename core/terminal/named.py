@@ -23,7 +23,8 @@ RESERVED = ("term0", "rename", "pop", "private", "lend", "copy", "move", "list")
 MOST_TERMINALS = 100
 ARROWS = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
 KEYS = {"enter": "\r", "tab": "\t", "escape": "\x1b", "backspace": "\x7f", "space": " "}
-KEYS |= {"delete": "\x1b[3~", "pageup": "\x1b[5~", "pagedown": "\x1b[6~"}
+KEYS |= {"delete": "\x1b[3~", "pageup": "\x1b[5~", "pagedown": "\x1b[6~", "shift+tab": "\x1b[Z"}
+KEYS |= {"esc": KEYS["escape"], "return": KEYS["enter"]}
 KEYS |= {f"ctrl+{chr(code).lower()}": chr(code & 31) for code in range(64, 96)}
 KEYS |= {f"f{number}": f"\x1bO{letter}" for number, letter in enumerate("PQRS", 1)}
 KEYS |= {f"f{number}": f"\x1b[{code}~" for number, code in enumerate((15, 17, 18, 19, 20, 21, 23, 24), 5)}
@@ -79,6 +80,8 @@ def open_terminal(client: Client, name: str, command: str | list[str], size: tup
     size = size or (shell.terminal.emulator.size if shell else (80, 24))
     if not command:
         return Shell(workspace, name, cwd, env, size).terminal
+    if not cwd.is_dir():
+        raise Failure(f"Cannot run that in {cwd}, which no longer exists.", Exit.NOT_FOUND)
     if "\0" in "".join(command):
         raise Failure("A command cannot hold a NUL character.", Exit.USAGE)
     if isinstance(command, str):
@@ -101,6 +104,8 @@ def keystrokes(terminal: Terminal, text: str, keys: list[str], enter: bool) -> s
     if enter and (text or not keys) and not typed.endswith("\r"):
         typed += "\r"
     for key in keys:
+        if alt := re.match(r"(?i)(m-|alt[-+])(?=.)", key):
+            typed, key = typed + "\x1b", key[alt.end() :]
         name = re.sub(r"^(c-|\^|ctrl-)", "ctrl+", key.lower())
         if name in ARROWS:
             typed += f"\x1b{'O' if terminal.emulator.live.has(1) else '['}{ARROWS[name]}"
@@ -108,7 +113,7 @@ def keystrokes(terminal: Terminal, text: str, keys: list[str], enter: bool) -> s
             typed += KEYS.get(name, key)
         else:
             known = "enter, tab, escape, backspace, space, delete, up, down, left, right, home, end, pageup, pagedown"
-            raise Failure(f"There is no key {key!r}. Use {known}, f1 to f12, or ctrl+ and a letter.", Exit.USAGE)
+            raise Failure(f"There is no key {key!r}. Use {known}, f1 to f12, shift+tab, ctrl+c, alt+b…", Exit.USAGE)
     return typed
 
 

@@ -83,14 +83,20 @@ def _matches(pattern: re.Pattern[str], text: str) -> bool:
 
 
 async def wait(
-    terminal: Terminal, pattern: str | None, quiet: float | None, timeout: float, *, whole: bool = False
+    terminal: Terminal,
+    pattern: str | None,
+    quiet: float | None,
+    timeout: float,
+    *,
+    whole: bool = False,
+    shown: bool = False,
 ) -> Ending:
     """Until the output has `pattern`, has paused for `quiet` seconds, or has ended.
 
-    The pattern is looked for in all that came after the last text sent, and with `whole` on the screen too.
+    The pattern is looked for in all that came after the last text sent, and with `shown` on the screen too.
     """
     wanted, stirred, deadline = compiled(pattern) if pattern else None, asyncio.Event(), time.monotonic() + timeout
-    first = min(terminal.entered_at[0], terminal.emulator.screen.history.total) if whole else terminal.entered_at[0]
+    first = min(terminal.entered_at[0], terminal.emulator.screen.history.total) if shown else terminal.entered_at[0]
     terminal.watchers.add(stirred.set)
     try:
         while True:
@@ -98,7 +104,7 @@ async def wait(
             ended = terminal.ended
             if wanted:
                 top = terminal.emulator.screen.history.total
-                if await _found(terminal, wanted, first, whole):
+                if await _found(terminal, wanted, first, whole, shown):
                     return "pattern"
                 first = max(first, top - 1)
             if ended:
@@ -115,10 +121,10 @@ async def wait(
         terminal.watchers.discard(stirred.set)
 
 
-async def _found(terminal: Terminal, wanted: re.Pattern[str], first: int, whole: bool) -> bool:
+async def _found(terminal: Terminal, wanted: re.Pattern[str], first: int, whole: bool, shown: bool) -> bool:
     screen, (line, cells) = terminal.emulator.screen, terminal.entered_at
     # The prompt at which the text was sent is old, and must not pass for the next one.
-    skipped = cells if first == line >= screen.history.first and not whole and not screen.alternate else 0
+    skipped = cells if first == line >= screen.history.first and not shown and not screen.alternate else 0
     for page in pages(terminal, first, whole=whole):
         head, newline, rest = page.partition("\n")
         if _matches(wanted, head[skipped:] + newline + rest):

@@ -1,6 +1,7 @@
 """Script this workspace's terminals."""
 
 import argparse
+import os
 import re
 
 from laintas.app.cli import output
@@ -34,6 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     wait = action("wait", "Wait for a pattern, for quiet, or else for the program to end.")
     wait.add_argument("text", nargs="?", metavar="pattern", help="a regular expression")
     wait.add_argument("--pattern", help="the same, as an option")
+    wait.add_argument("--new", action="store_true", help="look only at what came after the last send")
     wait.add_argument("--quiet", type=float, metavar="SECONDS", help="end after so long without output")
     wait.add_argument("--exit", action="store_true", help="end with the program's own exit code")
     wait.add_argument("--timeout", type=float, default=60, metavar="SECONDS", help="fail after so long; 60 by default")
@@ -53,10 +55,11 @@ def main(argv: list[str]) -> int:
     if any(word.startswith("--") for word in extra) or (
         (extra or rest) and asked.action not in ("new", "send", "wait")
     ):
-        raise Failure(f"laintas term {asked.action} does not take {' '.join(extra + rest)}.", Exit.USAGE)
+        hint = " Put -- before words that are meant for the terminal." * (asked.action in ("new", "send"))
+        raise Failure(f"laintas term {asked.action} does not take {' '.join(extra + rest)}.{hint}", Exit.USAGE)
     words, link = extra + rest, connect()
     if asked.action == "new":
-        command = words[0] if len(words) == 1 and " " in words[0] else words
+        command = words[0] if len(words) == 1 and " " in words[0] and not os.path.isfile(words[0]) else words
         link.call("terminal.new", name=asked.name, command=command, size=asked.size)
     elif asked.action == "send":
         link.call(
@@ -82,7 +85,9 @@ def main(argv: list[str]) -> int:
 
 
 def _wait(link: Link, asked: argparse.Namespace, pattern: str | None) -> int:
-    waited = link.call("terminal.wait", name=asked.name, pattern=pattern, quiet=asked.quiet, timeout=asked.timeout)
+    waited = link.call(
+        "terminal.wait", name=asked.name, pattern=pattern, quiet=asked.quiet, timeout=asked.timeout, new=asked.new
+    )
     if waited["ending"] == "timeout":
         raise Failure(f"Gave up waiting for {asked.name} after {asked.timeout:g} s.")
     if waited["ending"] == "exit" and asked.exit:

@@ -31,7 +31,9 @@ def test_a_script_opens_types_waits_reads_and_closes(machine):
     term("wait", "py", "--pattern", "^40 10 42$")
     assert "Gave up" in term("wait", "py", "never", "--timeout", "0.1", code=Exit.ERROR)
     assert json.loads(term("list", "--json"))[0]["program"].startswith("python")
-    term("send", "py", "exit(5)")
+    term("send", "py", "xit(5)", "--no-enter", "--key", "ctrl+a", "--key", "alt+d")
+    assert "Gave up" in term("wait", "py", "^40 10 42$", "--new", "--timeout", "0.1", code=Exit.ERROR)
+    term("send", "py", "exit")
     term("wait", "py", "--exit", code=5)
     assert "40 10 42\n>>> exit(5)" in term("read", "py")
     term("close", "py")
@@ -72,6 +74,13 @@ def test_commands_open_rename_send_and_end_the_whole_tree(machine):
             window.command(line)
         assert refusal.value.code == code
     assert machine.execute("/bash echo from $((1+1))").stdout == "from 2\n"
+
+
+def test_a_command_for_a_deleted_folder_names_the_cause(machine):
+    client = machine.client()
+    machine.root.rmdir()
+    with pytest.raises(Failure, match="shop, which no longer exists"):
+        client.call("terminal.new", name="gone", command="ls")
 
 
 def test_a_running_command_moves_aside_and_fg_returns_to_it(machine):
