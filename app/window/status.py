@@ -66,7 +66,8 @@ class Status:
 
     def _badges(self, place: str) -> list[Chip]:
         badges = sorted(self._state["badges"] if self._state else [], key=lambda badge: badge["order"])
-        return separated([Chip(badge["text"], badge["tone"]) for badge in badges if badge["place"] == place])
+        here = [badge for badge in badges if badge["place"] == place]
+        return separated([Chip(badge["text"], badge["tone"], badge.get("command", "")) for badge in here])
 
     def draw(self) -> None:
         view, key = self.view, self.app.keymap.label

@@ -255,7 +255,10 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
         self.view.prompt.accept()
 
     def on_chips_pressed(self, event: Chips.Pressed) -> None:
-        self.actions.run(next(action for action in ACTIONS if action.id == event.action))
+        if event.action.startswith("/"):
+            self.sender.run(event.action)
+        else:
+            self.actions.run(next(action for action in ACTIONS if action.id == event.action))
 
     def on_line_view_copied(self, event: LineView.Copied) -> None:
         self.copy(event.text)

@@ -16,6 +16,8 @@ class Badge(TypedDict):
     order: int
     text: str
     tone: Tone
+    command: NotRequired[str]
+    """The slash command that a click on it runs."""
 
 
 class Panel(TypedDict):

@@ -15,6 +15,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 READ_SIZE = 2**16
 MOST_BUFFERED = 2**17
@@ -33,14 +34,15 @@ def _start(
     for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP):
         if signal.getsignal(number) is signal.SIG_IGN:
             signal.signal(number, lambda *_: None)
-    start = partial(subprocess.Popen, cwd=cwd, env=env, stdin=tty, stdout=tty, stderr=tty, pass_fds=fds)
+    how: dict[str, Any] = {"cwd": cwd, "env": env, "stdin": tty, "stdout": tty, "stderr": tty, "pass_fds": fds}
     if SETSID is None:
-        return start(argv, start_new_session=True, preexec_fn=partial(fcntl.ioctl, 0, termios.TIOCSCTTY, 0))
+        take = partial(fcntl.ioctl, 0, termios.TIOCSCTTY, 0)
+        return subprocess.Popen(argv, start_new_session=True, preexec_fn=take, **how)
     places = [cwd / folder / argv[0] for folder in ([""] if "/" in argv[0] else os.get_exec_path(env))]
     if not any(os.path.isfile(place) and os.access(place, os.X_OK) for place in places):
         code = errno.EACCES if any(map(os.path.exists, places)) else errno.ENOENT
         raise OSError(code, os.strerror(code), argv[0])
-    return start([SETSID, "-c", "--", *argv])
+    return subprocess.Popen([SETSID, "-c", "--", *argv], **how)
 
 
 def session_members(leader: int) -> set[int]:

@@ -54,6 +54,20 @@ def flooding():
             yield Figure(f"Ctrl+C to the prompt in a flood of {name}, median", median(stops), "ms", at_most=100)
 
 
+def clearing():
+    with Machine() as machine:
+        client, waits = machine.client(), []
+        machine.write("clears", "x\x1b[H\x1b[2J" * 50_000)
+        client.call("command.run", line="/term")
+        client.call("terminal.new", name="clears", command="cat clears", size=PANE)
+        while True:
+            sent = time.perf_counter()
+            if not client.call("terminal.find", name="clears")["running"]:
+                break
+            waits.append((time.perf_counter() - sent) * 1000)
+        yield Figure("longest wait for the core in a burst of screen clears", max(waits), "ms", at_most=50)
+
+
 def memory():
     with Machine() as machine, workbench(machine) as window:
         both = [psutil.Process(window.process.pid), psutil.Process(machine.core_pid)]
@@ -84,5 +98,5 @@ def memory():
 
 
 def figures():
-    for part in (redrawing, flooding, memory):
+    for part in (redrawing, flooding, clearing, memory):
         yield from part()

@@ -113,6 +113,11 @@ def test_a_window_whose_ssh_link_dropped_unnoticed_comes_back_and_a_live_one_sta
         log_in().wait("42")
 
 
+def test_a_click_on_a_badge_runs_its_command(machine):
+    screen = machine.tmux(size=(80, 24)).wait("~/shop $").wait("main · scripted")
+    screen.click("main · scripted").wait(re.compile(r"main +idle"))
+
+
 def test_a_sentence_at_the_real_prompt_reaches_the_agent(machine, model):
     machine.configure({"keys": {"leave_terminal": "f2", "private": "Ctrl+]"}})
     model.script("Nothing is wrong.")
