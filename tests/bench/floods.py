@@ -58,7 +58,7 @@ def clearing():
     with Machine() as machine:
         client, waits = machine.client(), []
         machine.write("clears", "x\x1b[H\x1b[2J" * 50_000)
-        client.call("command.run", line="/term")
+        machine.execute("/term")  # So that the core has finished loading.
         client.call("terminal.new", name="clears", command="cat clears", size=PANE)
         while True:
             sent = time.perf_counter()
