@@ -44,14 +44,17 @@ class PromptBox(TextArea):
         self._recalled = -1
         self._draft = ""
         self._pastes: dict[str, str] = {}
+        self._expanded = "", ""
 
     @property
     def line(self) -> str:
         """The text, with long pastes in place of their markers."""
-        text = self.text
-        for marker, pasted in self._pastes.items():
-            text = text.replace(marker, pasted)
-        return text
+        if self._expanded[0] != (text := self.text):  # Each key asks several times, and a paste may be megabytes.
+            whole = text
+            for marker, pasted in self._pastes.items():
+                whole = whole.replace(marker, pasted)
+            self._expanded = text, whole
+        return self._expanded[1]
 
     def put(self, text: str) -> None:
         self.replace(self._marked(text), (0, 0), self.document.end)
@@ -61,7 +64,8 @@ class PromptBox(TextArea):
     def _marked(self, text: str) -> str:
         if len(text) <= LONGEST_SHOWN_PASTE:
             return text
-        marker = f"[paste {len(self._pastes) + 1}: {len(text.splitlines()):,} lines, {len(text):,} characters]"
+        lines = text.count("\n") + (not text.endswith("\n"))
+        marker = f"[paste {len(self._pastes) + 1}: {lines:,} lines, {len(text):,} characters]"
         self._pastes[marker] = text
         return marker
 
@@ -69,7 +73,7 @@ class PromptBox(TextArea):
         """Empty the box, and return what it held."""
         line = self.line
         self.put("")
-        self._pastes, self._recalled = {}, -1
+        self._pastes, self._recalled, self._expanded = {}, -1, ("", "")
         if line.strip() and not line.startswith(" ") and len(line) <= LONGEST_SHOWN_PASTE:
             self.past = [line, *(earlier for earlier in self.past if earlier != line)]
         return line

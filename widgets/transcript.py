@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -11,7 +12,10 @@ from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 
+from laintas.themes.palettes import DARK
+from laintas.widgets.drawing.code import highlighted
 from laintas.widgets.drawing.rows import BLANK, Row, built, spread, strip
+from laintas.widgets.drawing.views import view_rows
 from laintas.widgets.drawing.welcome import welcome_rows
 from laintas.widgets.entries import Folder
 from laintas.widgets.lines import LineView, Place
@@ -21,6 +25,14 @@ if TYPE_CHECKING:
 
 GAP = -1
 """The row number of the blank row above an entry."""
+PREPARE_AFTER = 0.1
+"""By then the first request is on its way."""
+
+
+def _prepare_drawing() -> None:
+    """Load Markdown and highlighting while the model thinks, or a key would wait for them."""
+    view_rows({"kind": "markdown", "text": "*a*"}, 20, DARK)
+    highlighted("a", "python", DARK)
 
 
 class Transcript(LineView, can_focus=True):
@@ -38,6 +50,7 @@ class Transcript(LineView, can_focus=True):
 
     def __init__(self) -> None:
         super().__init__()
+        self._prepared = False
         self.load([])
 
     def load(self, events: list[Event]) -> None:
@@ -59,6 +72,9 @@ class Transcript(LineView, can_focus=True):
 
     def add(self, event: Event) -> None:
         self._events.append(event)
+        if event["type"] == "message" and not self._prepared and self.is_running:
+            self._prepared = True
+            self.set_timer(PREPARE_AFTER, lambda: asyncio.to_thread(_prepare_drawing))
         count = len(self._folder.entries)
         self._folder.add(event)
         if len(self._folder.entries) != count or event["type"] == "delta":

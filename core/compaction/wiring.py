@@ -42,4 +42,4 @@ def context_meter(window: Window) -> Iterator[Badge]:
     if share := compactor.meter.share:
         tone: Tone = "bad" if share >= WAIT else "warn" if share >= START else "muted"
         text = f"{max(share, 0.01):.0%} context" + " · compacting" * compactor.running
-        yield {"place": "bar", "order": 60, "text": text, "tone": tone}
+        yield {"place": "bar", "order": 60, "text": text, "tone": tone, "command": "/compact status"}

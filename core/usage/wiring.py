@@ -14,7 +14,7 @@ def cost(window: Window) -> Iterator[Badge]:
     total = window.thread.service(Spending).total
     if total.cost or (total.unpriced and not _is_local(window)):
         text = "cost unknown" if total.cost_text == "unknown" else total.cost_text
-        yield {"place": "bar", "order": 80, "text": text, "tone": "muted"}
+        yield {"place": "bar", "order": 80, "text": text, "tone": "muted", "command": "/usage"}
 
 
 def _is_local(window: Window) -> bool:

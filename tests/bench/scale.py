@@ -57,7 +57,7 @@ class Bench(Outer):
 
 def figures():
     for part in (pastes, diffs, logs, files, entries):
-        if part.__name__ in os.environ.get("SCALE", part.__name__):
+        if part.__name__ in os.environ.get("SCALE", part.__name__):  # `SCALE=logs,files` runs only those.
             with ScriptedModel() as model, Machine(model) as machine:
                 yield from part(machine, model)
 

@@ -1,5 +1,7 @@
 """More than fits: buttons, long results, long diffs, bursts of keys and huge inputs."""
 
+import re
+
 from tests.support.model import call
 
 
@@ -15,6 +17,8 @@ def test_all_of_a_card_and_of_a_long_result_can_be_reached(machine, model):
     screen.click("[View…]").wait("Esc Close").wait("line 12").click("Esc Close").wait_gone("Esc Close")
     screen.press_until(lambda: screen.keys("C-y"), lambda shown: "Done." in shown)
     assert (machine.root / "a.txt").read_text() == content
+    screen.click("% context").wait("❯ /compact status")
+    screen.click("main ·").wait(re.compile("❯ /agents|Esc Cancel|Esc Close"))
 
 
 def test_a_huge_paste_or_file_reaches_the_model_by_its_ends(machine, model):
