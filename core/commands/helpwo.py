@@ -6,10 +6,10 @@ from laintas.core import seams
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.helpwo import settings
 from laintas.core.helpwo.offers import Offers
+from laintas.core.network.urls import is_private_channel
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
-from laintas.core.server.loopback import is_private_url
 from laintas.core.server.window import Window
 
 ADVICE = "Open it within 15 minutes; it works once, and gives your shell to whoever does. /helpwo stop ends all access."
@@ -79,7 +79,7 @@ def _remote(call: Invocation, relay: str) -> dict[str, Any]:
             " then /config helpwo.relay https://THAT-HOST.",
             Exit.USAGE,
         )
-    if not is_private_url(relay):
+    if not is_private_channel(relay):
         raise Failure(f"The relay {relay} has to be an https address, as it serves the page.", Exit.USAGE)
     servers = [{"urls": stun}] if (stun := config[settings.STUN]) else []
     if turn := config[settings.TURN]:

@@ -17,12 +17,12 @@ import msgspec
 
 from laintas.core.config.file import parse_json
 from laintas.core.extensions import archive, manifest
+from laintas.core.network.urls import require_encrypted
 from laintas.core.protocol.errors import Exit, Failure
 
 CATALOGUE = Path(__file__).parent / "catalogue"
 OFFICIAL = "laintas"
 INDEX = "index.json"
-LOCAL_HOSTS = ("localhost", "127.0.0.1", "::1")
 GIT_SECONDS = 120
 
 
@@ -96,7 +96,8 @@ class Registry:
         if (local / INDEX).is_file() or (local / ".git").exists():
             yield local
             return
-        _check_encrypted(self.address)
+        if self.address.startswith("http://"):
+            require_encrypted(self.address)
         with tempfile.TemporaryDirectory(prefix="laintas-registry-") as scratch:
             self.git(Path(scratch), "clone", "-q", "--depth=1", "--no-local", "--", self.address, ".")
             yield Path(scratch)
@@ -115,27 +116,17 @@ class Registry:
         return os.fsdecode(done.stdout)
 
     def _download(self, url: str) -> bytes:
-        import ssl
-
-        import httpx
+        from laintas.core.network.downloading import download  # Loads httpx.
 
         content = bytearray()
-        hooks = {"request": [lambda request: _check_encrypted(str(request.url))]}
-        verify = ssl.create_default_context(cafile=self.env["SSL_CERT_FILE"]) if "SSL_CERT_FILE" in self.env else True
-        try:
-            with (
-                httpx.Client(follow_redirects=True, timeout=30, event_hooks=hooks, verify=verify) as client,
-                client.stream("GET", url, headers={"accept-encoding": "identity"}) as response,
-            ):
-                if not response.is_success:
-                    hint = "A git repository's address has to end in .git."
-                    raise Failure(f"{self.name} answered {response.status_code} for {url.rpartition('/')[2]}. {hint}")
-                for chunk in response.iter_raw():
-                    content += chunk
-                    if len(content) > archive.LARGEST:
-                        break
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise Failure(f"Cannot reach {self.name}: {error or type(error).__name__}.") from error
+        with download(url, self.env, self.name) as response:
+            if not response.is_success:
+                hint = "A git repository's address has to end in .git."
+                raise Failure(f"{self.name} answered {response.status_code} for {url.rpartition('/')[2]}. {hint}")
+            for chunk in response.iter_raw():
+                content += chunk
+                if len(content) > archive.LARGEST:
+                    break
         return bytes(content)
 
 
@@ -147,11 +138,6 @@ def parse_index(content: bytes, name: str) -> Index:
     if index.schema_version != 1:
         raise Failure(f"{name} has schemaVersion {index.schema_version}, and only 1 is known. Update Laintas.")
     return index
-
-
-def _check_encrypted(url: str) -> None:
-    if url.startswith("http://") and urlsplit(url).hostname not in LOCAL_HOSTS:
-        raise Failure(f"Code is not fetched over plain HTTP from {urlsplit(url).hostname}. Use https.", Exit.REFUSED)
 
 
 def _official_files(folder: Path) -> dict[str, bytes]:

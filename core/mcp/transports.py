@@ -5,7 +5,6 @@ import os
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
-from ipaddress import ip_address
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -19,6 +18,7 @@ from mcp.client.streamable_http import streamable_http_client
 from laintas.core.extensions import environment
 from laintas.core.home import private_folder, private_opener
 from laintas.core.mcp.config import Entry, expanded
+from laintas.core.network.urls import is_private_channel
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.workspace import Workspace
@@ -80,22 +80,13 @@ async def _dialled(
         raise Failure("Its url must start with https://")
     own_key = "authorization" in map(str.lower, headers)
     app = _app(workspace, partial(authorize_in_browser, open_url=sign_in) if sign_in else None)
-    auth = None if own_key or not _may_sign_in(url) else app.auth(url, user_id="local")
+    auth = None if own_key or not is_private_channel(url) else app.auth(url, user_id="local")
     make = partial(httpx2.AsyncClient, headers=headers, auth=auth, timeout=httpx2.Timeout(30, read=None))
     client = await stack.enter_async_context(await asyncio.to_thread(make))
     transport = streamable_http_client(
         url, http_client=client, max_sse_event_size=wire.MAX_MESSAGE, keep_open_on_network_error=True
     )
     return await stack.enter_async_context(transport)
-
-
-def _may_sign_in(url: str) -> bool:
-    """A token never crosses a network in the clear."""
-    parts = urlsplit(url)
-    try:
-        return parts.scheme == "https" or parts.hostname == "localhost" or ip_address(parts.hostname or "").is_loopback
-    except ValueError:
-        return False
 
 
 def _app(workspace: Workspace, handler: Any) -> OAuthApp:
@@ -105,5 +96,5 @@ def _app(workspace: Workspace, handler: Any) -> OAuthApp:
 
 async def sign_out(workspace: Workspace, entry: Entry) -> None:
     url = expanded(entry.launch.url, environment.users(workspace))
-    if _may_sign_in(url):
+    if is_private_channel(url):
         await _app(workspace, None).auth(url, user_id="local").delete_tokens(revoke=False)

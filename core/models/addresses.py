@@ -1,12 +1,11 @@
-"""What a backend's URL may be, and where it leads."""
+"""What a backend's URL may be, and the addresses under it."""
 
-import ipaddress
 import re
 from urllib.parse import parse_qsl, urlsplit, urlunsplit
 
+from laintas.core.network.urls import DEFAULT_PORTS, is_private_channel, origin
 from laintas.core.protocol.errors import Exit, Failure
 
-DEFAULT_PORTS = {"http": 80, "https": 443}
 HARMLESS_PARAMETERS = {"api-version"}
 KEY_IN_PATH = re.compile(r"[/=;](sk-|sk_|hf_|gsk_|xai-|AIza)[\w-]{6,}|[/;](api[_-]?key|key|token|secret)=", re.I)
 
@@ -28,27 +27,6 @@ def checked(url: str) -> str:
             Exit.REFUSED,
         )
     return urlunsplit(parts._replace(path=parts.path.rstrip("/").removesuffix("/chat/completions")))
-
-
-def origin(url: str) -> str:
-    """The scheme, host and port, spelt one way."""
-    parts = urlsplit(url)
-    host = f"[{parts.hostname}]" if ":" in (parts.hostname or "") else parts.hostname
-    port = "" if parts.port in (None, DEFAULT_PORTS.get(parts.scheme)) else f":{parts.port}"
-    return f"{parts.scheme}://{host}{port}"
-
-
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def is_private_channel(url: str) -> bool:
-    """Whether a credential can be sent there without crossing a network in the clear."""
-    return urlsplit(url).scheme == "https" or is_loopback(url)
 
 
 def require_private_channel(url: str) -> None:

@@ -12,7 +12,6 @@ from laintas.core.models import facts, retrying, settings, wire
 from laintas.core.models.apis import APIS
 from laintas.core.models.apis.exchange import Exchange, Terms
 from laintas.core.models.apis.history import encode, images_in, rough_tokens
-from laintas.core.models.connections import Elsewhere
 from laintas.core.models.endpoint import Endpoint, serving
 from laintas.core.models.interface import ContextOverflow, Listener, ModelFailure, Request, Unheard
 from laintas.core.models.profiles import EMBEDDED, KEYRING, SESSION
@@ -20,6 +19,7 @@ from laintas.core.models.providers import Quirk
 from laintas.core.models.refusals import Interrupted, Refusal
 from laintas.core.models.selection import Selection
 from laintas.core.models.session import Session
+from laintas.core.network.connections import Elsewhere
 from laintas.core.protocol.events import Reply
 from laintas.core.safety import limits
 from laintas.core.usage import allowance, ledger, prices

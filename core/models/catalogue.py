@@ -9,7 +9,7 @@ import httpx
 
 from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Setup
-from laintas.core.models import connections, selection
+from laintas.core.models import selection
 from laintas.core.models.embedded import choosing, places
 from laintas.core.models.embedded.hub import REFERENCE
 from laintas.core.models.endpoint import reach
@@ -17,6 +17,7 @@ from laintas.core.models.profiles import EMBEDDED, Backend, Profiles
 from laintas.core.models.providers import BY_NAME
 from laintas.core.models.refusals import Refusal
 from laintas.core.models.selection import Selection
+from laintas.core.network import connections
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice
 from laintas.core.server.computer import Computer

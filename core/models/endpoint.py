@@ -8,14 +8,15 @@ from typing import Any
 
 import httpx
 
-from laintas.core.models import addresses, connections, keys
-from laintas.core.models.connections import Connections
+from laintas.core.models import addresses, keys
 from laintas.core.models.embedded.process import Embedded
 from laintas.core.models.profiles import EMBEDDED, KEYRING, SESSION, Backend
 from laintas.core.models.providers import Api
 from laintas.core.models.refusals import Refusal
 from laintas.core.models.selection import Selection
 from laintas.core.models.session import Session
+from laintas.core.network import connections
+from laintas.core.network.connections import Connections
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 

@@ -18,6 +18,7 @@ from laintas.core.models.profiles import KEYRING, Backend, Profile, Profiles, pr
 from laintas.core.models.providers import PROVIDERS
 from laintas.core.models.refusals import Refusal
 from laintas.core.models.selection import Selection
+from laintas.core.network import urls
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Failure
 from laintas.core.protocol.views import Choice, View
@@ -66,7 +67,7 @@ class Guide:
         found = await asyncio.gather(*(self._look(int(port)) for port in dict.fromkeys(ports)))
         ways = [way for way in found if way]
         if official := self._profiles.official:
-            ways.append(("Sign in", addresses.origin(official.url), self._sign_in))
+            ways.append(("Sign in", urls.origin(official.url), self._sign_in))
         default = places.default_repository().partition("/")[2].removesuffix("-GGUF")
         return [
             *ways,
@@ -129,9 +130,9 @@ class Guide:
         about = views.text("Such as https://host/v1 or http://localhost:8000/v1.", "muted")
         url = addresses.checked(await self._ask({"title": "Base URL of the server", "view": about}))
         parts, key = urlsplit(url), ""
-        name = f"local-{parts.port or 80}" if addresses.is_loopback(url) else str(parts.hostname).replace(":", "-")
+        name = f"local-{parts.port or 80}" if urls.is_loopback(url) else str(parts.hostname).replace(":", "-")
         backend = self._profiles.admit(name, Profile(url))
-        if addresses.is_private_channel(url) and backend.domain != "official" and await self._may_need_key(backend):
+        if urls.is_private_channel(url) and backend.domain != "official" and await self._may_need_key(backend):
             key = await self._ask({"title": "Its API key, if it has one", "secret": True})
         if key:
             backend = self._profiles.admit(name, Profile(url, key=KEYRING))

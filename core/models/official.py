@@ -8,6 +8,7 @@ import msgspec
 from laintas.core.config.file import read_json
 from laintas.core.models import addresses
 from laintas.core.models.providers import Api
+from laintas.core.network import urls
 from laintas.core.protocol.errors import Failure
 
 SYSTEM_FILE = Path("/etc/laintas/official.json")
@@ -30,7 +31,7 @@ def load() -> Official | None:
             try:
                 found = msgspec.convert(content, Official)
                 found.url = addresses.checked(found.url)
-                found.issuer = addresses.checked(found.issuer or addresses.origin(found.url))
+                found.issuer = addresses.checked(found.issuer or urls.origin(found.url))
                 addresses.require_private_channel(found.url)
                 addresses.require_private_channel(found.issuer)
             except (msgspec.ValidationError, Failure) as error:

@@ -13,6 +13,7 @@ import msgspec
 from laintas.core.config.file import read_json, write_json
 from laintas.core.models import addresses, official
 from laintas.core.models.providers import BY_NAME, BY_ORIGIN, PROVIDERS, Api, Provider
+from laintas.core.network import urls
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.computer import Computer
 
@@ -56,7 +57,7 @@ class Backend:
 
     @property
     def origin(self) -> str:
-        return addresses.origin(self.profile.url) if self.profile.url else EMBEDDED
+        return urls.origin(self.profile.url) if self.profile.url else EMBEDDED
 
     @property
     def provider(self) -> Provider | None:
@@ -129,7 +130,7 @@ class Profiles:
     def at(self, url: str, env: Mapping[str, str]) -> Backend:
         """The backend for a URL from the command line. It gets only a key that was set up for its origin."""
         url = addresses.checked(url)
-        related = [one for one in self.usable(env) if one.origin == addresses.origin(url)]
+        related = [one for one in self.usable(env) if one.origin == urls.origin(url)]
         if same := [one for one in related if one.profile.url == url]:
             return same[0]
         keyed = [one for one in related if one.profile.key]
@@ -147,13 +148,13 @@ class Profiles:
         profile = msgspec.structs.replace(profile, url=addresses.checked(profile.url))
         if not KEY_SOURCE.fullmatch(profile.key):
             raise Failure("The key must be env:NAME or keyring, never the secret itself.", Exit.USAGE)
-        if self.official and addresses.origin(profile.url) == addresses.origin(self.official.url):
+        if self.official and urls.origin(profile.url) == urls.origin(self.official.url):
             if profile.key:
                 raise Failure("A key of your own is never sent to the official origin. Use /login.", Exit.REFUSED)
             return Backend(name, profile, "official")
         if profile.key:
             addresses.require_private_channel(profile.url)
-        return Backend(name, profile, "local" if addresses.is_loopback(profile.url) else "custom")
+        return Backend(name, profile, "local" if urls.is_loopback(profile.url) else "custom")
 
     def add(self, backend: Backend) -> None:
         self._write(backends=self.saved | {backend.name: msgspec.to_builtins(backend.profile)})

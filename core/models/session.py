@@ -12,11 +12,12 @@ from urllib.parse import urlsplit
 import httpx
 
 from laintas.core.config.file import read_json, write_json
-from laintas.core.models import addresses, connections, keys
-from laintas.core.models.connections import Connections
+from laintas.core.models import keys
 from laintas.core.models.official import Official
 from laintas.core.models.profiles import Profiles
 from laintas.core.models.refusals import Interrupted
+from laintas.core.network import connections, urls
+from laintas.core.network.connections import Connections
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.computer import Computer
 
@@ -59,7 +60,7 @@ class Session:
     def tokens(self) -> dict[str, Any]:
         """Empty unless they were issued by and for the origins that are official now."""
         found, official = read_json(self.path), self.official
-        bound = found.get("origin") == addresses.origin(official.url) and found.get("issuer") == official.issuer
+        bound = found.get("origin") == urls.origin(official.url) and found.get("issuer") == official.issuer
         return found if bound else {}
 
     async def invite(self, env: Env) -> Invitation:
@@ -102,7 +103,7 @@ class Session:
 
     async def token(self, env: Env) -> str:
         if not (tokens := self.tokens):
-            raise Failure(f"You are not signed in to {addresses.origin(self.official.url)}. Use /login.")
+            raise Failure(f"You are not signed in to {urls.origin(self.official.url)}. Use /login.")
         if self._refused or time.time() > tokens.get("renew_at", float("inf")):
             # A refresh token may be good for one use: all callers share one renewal, and Esc does not lose it.
             if self._renewal is None or self._renewal.done():
@@ -141,7 +142,7 @@ class Session:
         if not isinstance(answer.get("access_token"), str):
             raise self._refusal(answer)
         tokens: dict[str, Any] = {
-            "origin": addresses.origin(self.official.url),
+            "origin": urls.origin(self.official.url),
             "issuer": self.official.issuer,
             "access_token": keys.checked(answer["access_token"], "the sign-in server's answer"),
             "refresh_token": answer.get("refresh_token", ""),
@@ -161,7 +162,7 @@ class Session:
 
     async def _post(self, endpoint: str, form: dict[str, str], env: Env) -> dict[str, Any]:
         issuer = self.official.issuer
-        root = addresses.origin(issuer)
+        root = urls.origin(issuer)
         # RFC 8414, then OpenID Connect.
         for url in (
             f"{root}/.well-known/oauth-authorization-server{urlsplit(issuer).path}",
@@ -171,7 +172,7 @@ class Session:
                 self._endpoints = await self._request("GET", url, None, env)
         if not isinstance(address := self._endpoints.get(endpoint), str):
             raise Failure(f"{issuer} publishes no {endpoint}. Tell whoever set up the official backend.")
-        if addresses.origin(address) != root:
+        if urls.origin(address) != root:
             raise Failure(f"{issuer} has its {endpoint} at another origin, where no token is sent.", Exit.REFUSED)
         return await self._request("POST", address, form | {"client_id": self.official.client_id}, env)
 

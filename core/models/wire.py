@@ -6,11 +6,11 @@ from contextlib import aclosing
 
 import httpx
 
-from laintas.core.models import connections
 from laintas.core.models.apis.exchange import Exchange
 from laintas.core.models.endpoint import Endpoint
 from laintas.core.models.framing import Frames
 from laintas.core.models.refusals import Interrupted, Refusal
+from laintas.core.network import connections
 from laintas.core.protocol.events import Reply
 
 TIMEOUT = httpx.Timeout(None, connect=8)

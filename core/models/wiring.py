@@ -30,7 +30,7 @@ def warm(computer: Computer) -> None:
     """Load all that a first request would otherwise wait for."""
     import anyio
 
-    from laintas.core.models import connections
+    from laintas.core.network import connections
     from laintas.core.usage import prices
 
     for module in ("laintas.core.models.calling", "httpcore", "encodings.idna"):

@@ -38,9 +38,3 @@ def foreign(request: web.Request) -> str:
     if request.headers.get("Origin", f"http://{host}") != f"http://{host}" or (other_site and embedded):
         return "Requests from another origin are refused."
     return ""
-
-
-def is_private_url(url: str) -> bool:
-    """Whether nobody on the way can change what comes from `url`: it is https, or on this machine."""
-    scheme, _, rest = url.partition("://")
-    return scheme == "https" or (scheme == "http" and bool(OWN_HOST.fullmatch(rest.partition("/")[0])))

@@ -6,7 +6,7 @@ from pydantic import Field, PrivateAttr
 from laintas.core.gate import gate
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
-from laintas.core.models.addresses import origin
+from laintas.core.network.urls import origin
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 from laintas.core.web import pages, reach, search

@@ -9,12 +9,11 @@ from hashlib import sha256
 from pathlib import Path
 from urllib.parse import urljoin
 
-import httpx
 import msgspec
 from packaging.version import InvalidVersion, Version
 
+from laintas.core.network.downloading import download
 from laintas.core.protocol.errors import Exit, Failure
-from laintas.core.server.loopback import is_private_url
 from laintas.core.update import building
 from laintas.core.update.shelf import Receipt
 
@@ -79,20 +78,10 @@ class Releases:
         return {one.lower() for one in found}
 
     def _get(self, url: str, limit: int) -> Generator[bytes, None, None]:
-        def check(request: httpx.Request) -> None:
-            if not is_private_url(str(request.url)):
-                raise Failure(f"Updates come only over https, and {request.url} is not.", Exit.REFUSED)
-
-        try:
-            with (
-                httpx.Client(follow_redirects=True, timeout=30, event_hooks={"request": [check]}) as client,
-                client.stream("GET", urljoin(self.address, url)) as response,
-            ):
-                if response.status_code != httpx.codes.OK:
-                    raise Failure(f"{url} answered {response.status_code} {response.reason_phrase}.")
-                for piece in response.iter_bytes():
-                    if (limit := limit - len(piece)) < 0:
-                        raise Failure(f"{url} is far larger than any release. It was not read.")
-                    yield piece
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-            raise Failure(f"Cannot read {url}: {error or type(error).__name__}.") from error
+        with download(urljoin(self.address, url), self._env, url) as response:
+            if not response.is_success:
+                raise Failure(f"{url} answered {response.status_code} {response.reason_phrase}.")
+            for piece in response.iter_raw():
+                if (limit := limit - len(piece)) < 0:
+                    raise Failure(f"{url} is far larger than any release. It was not read.")
+                yield piece

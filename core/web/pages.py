@@ -11,8 +11,8 @@ from typing import Any
 import httpx
 
 from laintas.core.files.text import MARKS
-from laintas.core.models import connections
-from laintas.core.models.connections import Connections
+from laintas.core.network import connections
+from laintas.core.network.connections import Connections
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 from laintas.core.web import reach

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import httpx
 
 from laintas.core.config.file import Config
-from laintas.core.models import addresses, connections, keys
-from laintas.core.models.connections import Connections
+from laintas.core.models import addresses, keys
+from laintas.core.network import connections
+from laintas.core.network.connections import Connections
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 from laintas.core.web.settings import SEARCH_KEY, SEARCH_SERVICE, SEARCH_URL

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from laintas.core.agent import context
 from laintas.core.agent.turn import Setup
 from laintas.core.models import backends
-from laintas.core.models.connections import Connections
 from laintas.core.models.interface import Request, ToolSchema
+from laintas.core.network.connections import Connections
 from laintas.core.server.computer import Computer
 from laintas.core.store.recovery import cut_result
 

@@ -12,8 +12,9 @@ from urllib.parse import quote
 
 import httpx
 
-from laintas.core.models import addresses, connections, keys
-from laintas.core.models.connections import Connections
+from laintas.core.models import addresses, keys
+from laintas.core.network import connections, urls
+from laintas.core.network.connections import Connections
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.computer import Computer
 
@@ -123,8 +124,8 @@ class Hub:
         """Files are served from other hosts. Those are followed, and never get the token."""
         try:
             for _ in range(connections.MOST_REDIRECTS):
-                token = self._env.get("HF_TOKEN") if addresses.origin(url) == addresses.origin(self.url) else None
-                signed = token and addresses.is_private_channel(url)
+                token = self._env.get("HF_TOKEN") if urls.origin(url) == urls.origin(self.url) else None
+                signed = token and urls.is_private_channel(url)
                 own = {"authorization": f"Bearer {keys.checked(str(token), 'HF_TOKEN')}"} if signed else {}
                 client = await self._connections.client(url, self._env)
                 async with client.stream("GET", url, headers={**headers, **own}) as response:

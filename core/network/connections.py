@@ -12,10 +12,9 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from laintas.core.models import addresses
+from laintas.core.network import urls
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.version import __version__
-from laintas.core.server.computer import Computer
 
 # A connection outlasts a tool run or an approval, and there is no queue for one: many agents may stream at once.
 LIMITS = httpx.Limits(max_connections=None, max_keepalive_connections=64, keepalive_expiry=110)
@@ -28,7 +27,9 @@ class Elsewhere(Failure):
 
 
 class Connections:
-    def __init__(self, computer: Computer) -> None:
+    """A computer's service."""
+
+    def __init__(self, _computer: object) -> None:
         self._clients: dict[tuple[object, ...], httpx.AsyncClient] = {}
 
     async def client(self, url: str, env: Mapping[str, str], pool: str = "models") -> httpx.AsyncClient:
@@ -79,7 +80,7 @@ def proxy_for(url: str, env: Mapping[str, str]) -> str | None:
     parts = urlsplit(url)
     proxy = variable(parts.scheme) or variable("all")
     bypassed = urllib.request.proxy_bypass_environment  # type: ignore[attr-defined]
-    if not proxy or addresses.is_loopback(url) or bypassed(parts.netloc, {"no": variable("no")}):
+    if not proxy or urls.is_loopback(url) or bypassed(parts.netloc, {"no": variable("no")}):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"
 
@@ -97,7 +98,7 @@ async def exchange(client: httpx.AsyncClient, method: str, url: str, **more: Any
         finally:
             await response.aclose()
         request = response.next_request
-        here, there = addresses.origin(url), addresses.origin(str(request.url))
+        here, there = urls.origin(url), urls.origin(str(request.url))
         if here != there:
             raise Elsewhere(f"{here} redirects to {there}, another origin, which is not followed.", Exit.REFUSED)
     raise Elsewhere(f"{url} redirects in a loop.")

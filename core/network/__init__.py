@@ -1,0 +1,1 @@
+"""Reaching other servers over HTTP: where a URL leads, and the clients that go there."""
