@@ -100,9 +100,15 @@ def team_at_work(window: Window) -> Iterator[Badge]:
     working = [one for one in roster.working() if one.thread != window.thread.id]
     if working:
         text = f"{working[0].name} working" if len(working) == 1 else f"{len(working)} agents working"
-        yield {"place": "bar", "order": 60, "text": text, "tone": "accent"}
+        yield {"place": "bar", "order": 60, "text": text, "tone": "accent", "command": "/agents"}
     if waiting := sum(bool(one.changed) and not roster.turn(one) for one in roster.members.values()):
-        yield {"place": "bar", "order": 61, "text": f"{waiting} to review: /agents", "tone": "warn"}
+        yield {
+            "place": "bar",
+            "order": 61,
+            "text": f"{waiting} to review: /agents",
+            "tone": "warn",
+            "command": "/agents",
+        }
 
 
 @seams.core_stopping.add
