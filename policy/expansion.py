@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 SPECIAL = re.compile(r"[*?\[{~]")
 TILDE = re.compile(r"~([\w.+-]*)(?=/|$)")
 NUMBERS = {"?", "$", "#", "!", "RANDOM", "SECONDS", "LINENO", "UID", "EUID", "PPID", "PIPESTATUS", "EPOCHSECONDS"}
+SET_BY_BASH = re.compile(r"_|BASH_(?:REMATCH|COMMAND|ARG\w+|EXECUTION_STRING|SOURCE|CMDS|ALIASES)|DIRSTACK|FUNCNAME")
 DEFAULT = re.compile(r"(:?)([-=+?])")
 HARMLESS_OPERATION = re.compile(r"[#%/,^]|\[[@*\d-]+\]$|:[\d :()-]+$|@[QULu]$")
 
@@ -44,7 +45,10 @@ class Expander:
     def count(self, expression: str) -> None:
         """Arithmetic evaluates a variable's value in turn, and runs any command in a subscript of it."""
         names = re.findall(r"(?<![\w#])[A-Za-z_]\w*", expression)
-        values = [self.scope.variables.get(name, self.reader.place.env.get(name, "")) for name in names]
+        known = self.scope.variables.keys() | self.reader.place.env.keys()
+        values = [
+            self._variable(name) for name in names if name in known or name == "PWD" or SET_BY_BASH.fullmatch(name)
+        ]
         # Quotes do not protect a substitution here: bash expands the expression as if it were in double quotes.
         if any(mark in text for text in (expression, *(one for one in values if "[" in one)) for mark in "$`"):
             self.reader.note("hidden", "may run a command from inside arithmetic or a subscript", self.span)
@@ -168,6 +172,8 @@ class Expander:
 
     def _variable(self, name: str) -> str:
         scope, place = self.scope, self.reader.place
+        if SET_BY_BASH.fullmatch(name):
+            return UNKNOWN
         if name in scope.variables:
             return scope.variables[name]
         if name.isdigit():

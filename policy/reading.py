@@ -216,7 +216,7 @@ class Reader:
         for token in words[first:]:
             self.is_printing = argv[:1] in (["echo"], ["printf"])
             declared = token.kind == "assignment" and argv[:1] and argv[0] in catalogue.DECLARING
-            argv += [expander.text(token.parts)] if declared else expander.words(token)
+            argv += [expander.text(token.parts)] if declared or argv[:1] == ["[["] else expander.words(token)
         stdin, targets = self._redirects(tokens, scope, stdin)
         is_sum = bool(words[first:]) and words[first].text == "(("
         shadowed = dict(scope.variables) if first and argv else None
@@ -238,8 +238,8 @@ class Reader:
         match = ASSIGNMENT.match(text)
         target, value = (match[0][:-1], text[match.end() :]) if match else (text, UNKNOWN)
         name, _, subscript = target.removesuffix("+").partition("[")
-        if subscript:
-            expander.count(f"[{subscript}")
+        if subscript or UNKNOWN in name:
+            expander.count(f"[{subscript}" if subscript else name)
         if target.endswith("+") or subscript:
             value = expander.scope.variables.get(name, UNKNOWN) + UNKNOWN * bool(subscript) + value
         self.assign(expander.scope, name, value, expander.span, exported=exported)

@@ -76,7 +76,10 @@ def _declare(call: Call, given: Arguments) -> None:
     for word in given.operands:
         if "[" in word and given.flags:
             expander_of(call).count(word)
-        name = word.partition("=")[0]
+        name, _, value = word.partition("=")
+        may_be_array = name.isupper() or name in call.scope.variables
+        if value.startswith("(") or (value.startswith(UNKNOWN) and may_be_array):  # An array's text is expanded again.
+            expander_of(call).count(value)
         text = word if "=" in word else f"{name}={call.scope.variables.get(name, UNKNOWN)}"
         call.reader.declare(expander_of(call), text, exported=call.name == "export" or given.has("-x"))
 
@@ -101,6 +104,11 @@ def _test(call: Call, _: Arguments) -> str:
         elif call.name == "[[" and word in COMPARISONS:
             expander_of(call).count(f"{before} {after}")
     return ""
+
+
+def _jobs(call: Call, given: Arguments) -> None:
+    if given.has("-x") or any(word.startswith(UNKNOWN) for word in given.operands):
+        call.inner(given.operands)
 
 
 def _set(call: Call, given: Arguments) -> None:
@@ -132,7 +140,8 @@ PROGRAMS = {
     "printf": Program("number", then=_printf),
     "cd pushd popd": Program("number", then=_cd),
     "pwd": Program(then=lambda call, _: call.scope.folders[0] + UNKNOWN * (len(call.scope.folders) > 1)),
-    ": true false exit return break continue wait dirs jobs times help type": Program("number", prints=UNKNOWN),
+    ": true false exit return break continue wait dirs times help type": Program("number", prints=UNKNOWN),
+    "jobs": Program("number", stops=True, then=_jobs),
     "test [ [[": Program("number", then=_test),
     " ".join(DECLARING): Program("number", stops=True, then=_declare),
     "read mapfile readarray": Program("number", then=_read, text="-a -d -i -n -N -p -t -u", shell="-C"),

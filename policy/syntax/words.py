@@ -180,6 +180,8 @@ class WordReader(ABC):
                 if end < 0 or not set(text[self.at : end]).isdisjoint(f'$`"\\{closer}'):
                     raise Unreadable("single quotes inside an expansion are ambiguous")
                 self._special(parts)
+            elif text.startswith("${", self.at):
+                parts.append(self._expansion(quoted=not single_quotes))
             elif character in "\\'\"$`":
                 self._special(parts)
             elif closer == "}" and text.startswith(("<(", ">("), self.at):
