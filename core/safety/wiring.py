@@ -129,12 +129,12 @@ def mode_and_level(window: Window) -> Iterator[Badge]:
     name, level = limits.mode_name(thread, window.options), limits.level(thread, window.options)
     mode = thread.workspace.service(Modes).all.get(name)
     tone: Tone = "bad" if mode is None else "accent" if mode.auto_approve == "none" else "warn"
-    yield {"place": "bar", "order": 0, "text": name, "tone": tone}
+    yield {"place": "bar", "order": 0, "text": name, "tone": tone, "command": "/mode"}
     if limits.terms(thread).problem:
-        yield {"place": "bar", "order": 1, "text": "policy file broken", "tone": "bad"}
+        yield {"place": "bar", "order": 1, "text": "policy file broken", "tone": "bad", "command": "/policy"}
     else:
         text = "policy disabled" if level == "disabled" else level
-        yield {"place": "bar", "order": 1, "text": text, "tone": LEVEL_TONES[level]}
+        yield {"place": "bar", "order": 1, "text": text, "tone": LEVEL_TONES[level], "command": "/policy"}
 
 
 @subjects.listed.add

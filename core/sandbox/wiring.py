@@ -67,9 +67,9 @@ async def test_sandbox(window: Window) -> None:
 def sandbox_state(window: Window) -> Iterator[Badge]:
     if problem := window.computer.service(Sandbox).known:
         advice = "install bubblewrap" if "cannot be found" in problem else "see laintas doctor"
-        yield {"place": "bar", "order": 2, "text": f"no sandbox: {advice}", "tone": "bad"}
+        yield {"place": "bar", "order": 2, "text": f"no sandbox: {advice}", "tone": "bad", "command": "/policy"}
     elif problem is not None:
-        yield {"place": "bar", "order": 2, "text": "sandbox on", "tone": "muted"}
+        yield {"place": "bar", "order": 2, "text": "sandbox on", "tone": "muted", "command": "/policy"}
 
 
 @seams.core_stopping.add
