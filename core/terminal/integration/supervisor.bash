@@ -7,13 +7,17 @@ IFS= read -r -N 10 -u "$__laintas_socket" __laintas_size
 LC_ALL=C IFS= read -r -N "$((10#$__laintas_size))" -u "$__laintas_socket" __laintas_command
 
 __laintas_report() {
+    set +eux
     { builtin printf 'state\0%s\0' "$PWD"; /usr/bin/env -0; builtin printf '\0'; } >&"$__laintas_socket"
+    __laintas_report() { :; }
+    return "${1-0}"
 }
 
 trap : INT QUIT
 (
-    trap '{ set +eux; } 2>/dev/null; __laintas_report' EXIT
+    trap '{ __laintas_report; } 2>/dev/null' EXIT
     eval "$__laintas_command"
+    { __laintas_report "$?"; } 2>/dev/null # The command may have replaced the trap.
 )
 printf 'exit\0%s\0\0' "$?" >&"$__laintas_socket"
 while read -r -u "$__laintas_socket" || (($? > 128)); do :; done

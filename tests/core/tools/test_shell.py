@@ -23,7 +23,7 @@ def test_a_heredoc_without_a_final_newline_is_written_as_given(machine, model):
 
 def test_the_directory_and_exports_carry_over_and_the_card_shows_them(machine, model):
     (machine.root / "sub").mkdir()
-    window = run(machine, model, "cd sub; export K=7", "echo $K $PWD; touch made")
+    window = run(machine, model, "trap : EXIT; cd sub; export K=7", "echo $K $PWD; touch made")
     assert model.results[1] == f"7 {machine.root}/sub\n[exit 0]"
     card = window.events("asked")[-1]["card"]
     assert "with K=7" in card["notes"]
