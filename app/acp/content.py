@@ -8,14 +8,10 @@ from acp import schema
 
 from laintas.app.cli.output import plain
 from laintas.core.protocol.views import View
+from laintas.core.wording import fenced
 
 HUNK = re.compile(r"^@@ -(\d+),\d+ \+\d+,\d+ @@\n", re.MULTILINE)
 NO_NEWLINE = "\\ No newline at end of file"
-
-
-def fenced(text: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return f"{fence}{language}\n{text.rstrip(chr(10))}\n{fence}"
 
 
 def escaped(text: str) -> str:

@@ -12,6 +12,7 @@ from acp import schema
 from laintas.app.acp import content
 from laintas.core.protocol import views
 from laintas.core.protocol.events import Asked, Call, Card, Delta, Event, Reply, Result
+from laintas.core.wording import shortened
 
 KINDS: dict[str, Any] = {
     "fs.read": "read",
@@ -162,4 +163,4 @@ def _called(call: Call) -> tuple[str, Any]:
 
 
 def _title(tool: str, subject: str) -> str:
-    return f"{tool} {' '.join(subject.split())[:200]}".strip()
+    return f"{tool} {shortened(subject, 200)}".strip()

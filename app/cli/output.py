@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import sys
 
+from laintas.core.wording import shortened
+
 TYPE_CHECKING = False  # `typing` costs a one-shot command a tenth of its run time.
 if TYPE_CHECKING:
     from typing import TextIO
@@ -34,7 +36,7 @@ def write_json(value: object) -> None:
 
 def step(result: Result) -> str:
     """One tool call, on one line."""
-    subject, summary = " ".join(result["subject"].split())[:120], result["summary"]
+    subject, summary = shortened(result["subject"], 120), result["summary"]
     return f"{'✓' if result['ok'] else '✗'} {result['tool']} {subject}{summary and f' ({summary})'}"
 
 

@@ -4,7 +4,7 @@ from laintas.core.agent.opening import is_stand_in
 from laintas.core.checkpoints.journal import Checkpoint
 from laintas.core.checkpoints.recording import keeper_of, recovered
 from laintas.core.commands.registry import Invocation
-from laintas.core.retrospect.turns import shortened
+from laintas.core.wording import shortened
 
 
 async def in_reach(call: Invocation) -> list[Checkpoint]:

@@ -13,6 +13,7 @@ from laintas.core.agent.turn import Setup
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View
 from laintas.core.seams import Seam
+from laintas.core.wording import did_you_mean
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
@@ -150,10 +151,8 @@ def find(workspace: Workspace, name: str) -> Command | None:
 
 
 def not_found(workspace: Workspace, name: str) -> Failure:
-    from difflib import get_close_matches
 
-    near = get_close_matches(name, [one.name for one in available(workspace)], 1)
-    hint = f"Did you mean /{near[0]}?" if near else "/help lists them."
+    hint = did_you_mean(name, [one.name for one in available(workspace)], "/{}") or "/help lists them."
     return Failure(f"There is no command /{name}. {hint}", Exit.NOT_FOUND)
 
 

@@ -12,6 +12,7 @@ from laintas.core.protocol.views import View
 from laintas.core.server.workspace import Workspace
 from laintas.core.skills import using
 from laintas.core.skills.index import FILE, Skills
+from laintas.core.wording import shortened
 
 ACTIONS = ("list", "new", "load", "unload", "trust", "revoke", "reload")
 TEMPLATE = """\
@@ -64,7 +65,7 @@ def _list(call: Invocation) -> View:
     rows = [[one.name, one.origin, "broken", one.problem] for one in skills.broken]
     for name, one in sorted(skills.found.items()):
         state, why = code.get(name, ("ready", ""))
-        about = one.description if len(one.description) < 200 else f"{one.description[:200]}…"
+        about = shortened(one.description, 200)
         rows.append([name, one.origin, "loaded" if name in loaded and not why else state, f"{about}\n{why}".strip()])
     loader.hush()
     return reviewing.states(["Skill", "From", "State", "Use"], rows)

@@ -1,14 +1,13 @@
 """Going back to a thread, branching it, and taking it elsewhere."""
 
-import time
-
 from laintas.core.agent.opening import holder_of, open_for_window, open_thread, subject
 from laintas.core.agent.thread import Thread
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View
-from laintas.core.retrospect.turns import PastTurn, is_number, shortened, turn_numbered, turns_of
+from laintas.core.retrospect.turns import PastTurn, is_number, turn_numbered, turns_of
+from laintas.core.wording import brief_time, shortened
 
 GROUP = "Threads and undo"
 MOST_LISTED = 500
@@ -47,7 +46,7 @@ async def resume(call: Invocation) -> View | None:
 
 def _choice(call: Invocation, name: str, title: str, updated: float) -> Choice:
     held = name in call.computer.threads and holder_of(call.computer.threads[name])
-    detail = f"{time.strftime('%b %d %H:%M', time.localtime(updated))}  {name}{'  open elsewhere' if held else ''}"
+    detail = f"{brief_time(updated)}  {name}{'  open elsewhere' if held else ''}"
     return {"label": title, "detail": detail, "value": f"/resume {name}", "preview_command": f"/resume show {name}"}
 
 

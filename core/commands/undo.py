@@ -1,12 +1,12 @@
 """Checkpoints: taking, reading and going back to them."""
 
-import time
 from pathlib import Path
 
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View
+from laintas.core.wording import brief_time
 
 GROUP = "Threads and undo"
 MOST_LISTED = 300
@@ -96,7 +96,7 @@ async def snapshots(call: Invocation) -> View:
     choices: list[Choice] = [
         {
             "label": f"{one.short}  {'before ' * (one.kind != 'snapshot')}{one.label[:70]}",
-            "detail": time.strftime("%b %d %H:%M", time.localtime(one.time)) + " · undone" * bool(one.undone_by),
+            "detail": brief_time(one.time) + " · undone" * bool(one.undone_by),
             "value": f"/undo {one.sha}",
             "preview_command": f"/diff {one.sha}",
         }

@@ -11,6 +11,7 @@ from laintas.core.config.setting import SETTINGS, Setting
 from laintas.core.files.text import TextFile, read_whole
 from laintas.core.files.writing import write_private
 from laintas.core.protocol.errors import Failure
+from laintas.core.wording import did_you_mean
 
 T = TypeVar("T")
 LARGEST = 2**20
@@ -66,10 +67,8 @@ def _bytes(path: Path) -> bytes:
 
 
 def no_such_setting(key: str) -> str:
-    from difflib import get_close_matches
 
-    near = get_close_matches(key, SETTINGS, 1)
-    return f"There is no setting {key}. {f'Did you mean {near[0]}?' if near else '/config lists them.'}"
+    return f"There is no setting {key}. {did_you_mean(key, SETTINGS) or '/config lists them.'}"
 
 
 def settings_in(document: Document) -> Iterator[tuple[tuple[str, ...], Any]]:

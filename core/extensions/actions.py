@@ -17,6 +17,7 @@ from laintas.core.files import writing
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View
+from laintas.core.wording import counted
 
 VALUED = ("--registry", "--publisher")
 FLAGS = ("--project", "--global")
@@ -154,7 +155,7 @@ async def pack(request: Request) -> View:
     package = _package(await request.part())
     path = request.call.setup().cwd / f"{package.manifest.name}-{package.manifest.version}.lext"
     await asyncio.to_thread(lambda: writing.replace(path, archive.pack(package.files)))
-    return views.text(f"Packed {len(package.files)} files into {path}")
+    return views.text(f"Packed {counted(len(package.files), 'file')} into {path}")
 
 
 async def publish(request: Request) -> View:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import httpx
@@ -24,6 +23,7 @@ from laintas.core.protocol.errors import Failure
 from laintas.core.protocol.views import Choice, View
 from laintas.core.protocol.window import Question
 from laintas.core.server.window import Window
+from laintas.core.wording import with_tilde
 
 LOOK_SECONDS = 1
 # Of Ollama, LM Studio, llama.cpp and vLLM.
@@ -105,7 +105,7 @@ class Guide:
     async def _embedded(self) -> Selection:
         async def confirm(question: str) -> None:
             choices: list[Choice] = [{"label": "Yes", "value": "yes"}, {"label": "No", "value": "no"}]
-            folder = str(places.models_folder()).replace(f"{Path.home()}/", "~/", 1)
+            folder = with_tilde(places.models_folder())
             about = views.text(f"{question} It is kept in {folder}.")
             if await self._ask({"title": "Embedded model", "view": about, "choices": choices}) != "yes":
                 raise Dismissed

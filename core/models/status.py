@@ -10,6 +10,7 @@ from laintas.core.models.profiles import EMBEDDED, SESSION, Backend, Profiles
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Failure
 from laintas.core.protocol.views import View
+from laintas.core.wording import counted
 
 
 def _key(backend: Backend) -> str:
@@ -49,7 +50,7 @@ async def of_one(thread: Thread, setup: Setup, name: str) -> View:
     else:
         try:
             count = len(await catalogue.listed(computer, backend, setup))
-            state = f"reachable, and lists {count} model{'s' * (count != 1)}"
+            state = f"reachable, and lists {counted(count, 'model')}"
         except Failure as failure:
             state = str(failure)
     context = backend.profile.context_window or facts.context_window

@@ -2,24 +2,17 @@
 
 import asyncio
 import os
-import re
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 from laintas.core.commands.registry import Invocation
 from laintas.core.files import writing
 from laintas.core.protocol.events import Event
-
-
-def fenced(text: str, language: str = "") -> str:
-    """With a fence that nothing in `text` can close."""
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+from laintas.core.wording import fenced, full_time
 
 
 def as_markdown(title: str, thread: str, events: list[Event]) -> str:
-    began = time.strftime("%Y-%m-%d %H:%M", time.localtime(events[0]["time"]))
+    began = full_time(events[0]["time"])
     return "\n\n".join([f"# {title}", f"Thread `{thread}`, begun {began}.", *_blocks(events)]) + "\n"
 
 

@@ -13,9 +13,10 @@ from typing import Any
 from laintas.core.agent.thread import Thread
 from laintas.core.commands.registry import Invocation
 from laintas.core.protocol.version import __version__
-from laintas.core.retrospect.exporting import as_markdown, fenced
+from laintas.core.retrospect.exporting import as_markdown
 from laintas.core.retrospect.turns import turns_of
 from laintas.core.secrets.masks import Masks
+from laintas.core.wording import fenced
 
 LIBRARIES = ("textual", "pyte", "httpx", "pydantic", "bashlex", "GitPython")
 PROGRAMS = ("bash", "zsh", "git", "bwrap", "tmux", "sudo")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from laintas.core.protocol import views
 from laintas.core.protocol.events import Event
 from laintas.core.protocol.views import Bar, Chart, Tone, View
-from laintas.core.retrospect.turns import shortened
+from laintas.core.wording import shortened
 
 MOST_BARS = 60
 

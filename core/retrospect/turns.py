@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from laintas.core.agent.thread import Thread
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Event
+from laintas.core.wording import shortened
 
 
 @dataclass
@@ -20,11 +21,6 @@ class PastTurn:
     @property
     def title(self) -> str:
         return shortened(self.request)
-
-
-def shortened(text: str, longest: int = 60) -> str:
-    line = " ".join(text[: longest * 8].split())
-    return line if len(line) <= longest else f"{line[: longest - 1]}…"
 
 
 def turns_of(thread: Thread) -> list[PastTurn]:

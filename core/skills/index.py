@@ -10,6 +10,7 @@ from pathlib import Path
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.workspace import Workspace
 from laintas.core.skills import markdown
+from laintas.core.wording import did_you_mean
 
 BUNDLED = Path(__file__).parent / "bundled"
 FILE = "SKILL.md"
@@ -62,10 +63,7 @@ class Skills:
             return found
         if broken := next((one for one in self.broken if one.name == name), None):
             raise Failure(broken.problem)
-        from difflib import get_close_matches
-
-        near = get_close_matches(name, self.found, 1)
-        raise Failure(f"There is no skill {name}.{f' Did you mean {near[0]}?' if near else ''}", Exit.NOT_FOUND)
+        raise Failure(f"There is no skill {name}. {did_you_mean(name, self.found)}".strip(), Exit.NOT_FOUND)
 
     def _folders(self) -> Iterator[tuple[Path, str, Path | None]]:
         home, root = self.workspace.computer.home, self.workspace.root
