@@ -3,7 +3,6 @@
 import asyncio
 import json
 import shlex
-import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from textual_serve.app_service import AppService
 from textual_serve.download_manager import DownloadManager
 
 from laintas.app.web.files import LARGEST_CHUNK, Folder, Upload
+from laintas.core.programs.python import module_command
 from laintas.core.protocol.errors import Exit, Failure
 
 LARGEST_MESSAGE = LARGEST_CHUNK + 2**16
@@ -77,7 +77,7 @@ class Visit:
         self._upload: Upload | None = None
         self._errands: asyncio.Queue[tuple[Request, bytes] | None] = asyncio.Queue()
         self._opened = asyncio.Event()
-        face = [sys.executable, "-P", "-X", "utf8", "-m", "laintas.app.web.face", offered.window, str(offered.root)]
+        face = module_command("app.web.face", offered.window, str(offered.root))
         self._screen = Screen(
             f"exec {shlex.join(face)}",
             write_bytes=lambda data: self._tell({"op": "screen"}, data),

@@ -2,10 +2,7 @@
 
 import asyncio
 import json
-import os
-import signal
 import socket
-import sys
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -14,6 +11,8 @@ from typing import Any, Self
 
 from laintas.core.extensions import environment
 from laintas.core.home import private_opener
+from laintas.core.programs import children
+from laintas.core.programs.python import module_command
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Failure
 from laintas.core.server import rpc
@@ -66,10 +65,8 @@ class Process:
         with theirs, open(workspace.computer.home / LOG, "ab", opener=private_opener) as log:
             if log.tell() > LARGEST_LOG:
                 log.truncate(0)
-            # -P keeps the workspace off the import path, where any file of a cloned project could be run.
-            program = [sys.executable, "-P", "-X", "utf8", "-m", "laintas.core.extensions.child"]
             child = await asyncio.create_subprocess_exec(
-                *(*program, str(theirs.fileno()), str(workspace.root)),
+                *module_command("core.extensions.child", str(theirs.fileno()), str(workspace.root)),
                 cwd=workspace.root,
                 env=environment.minimal(workspace),
                 stdin=asyncio.subprocess.DEVNULL,
@@ -123,8 +120,7 @@ class Process:
         """A thread cannot be stopped, so the whole process goes. The other parts are loaded again when needed."""
         if self.alive:
             self.alive = False
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._child.pid, signal.SIGKILL)
+            children.kill_group(self._child)
             self._writer.close()
         while self._pending:
             pending = self._pending.popitem()[1]

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import json
-import os
-import signal
-import sys
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from laintas.core.programs import children
+from laintas.core.programs.python import module_command
 from laintas.core.protocol.errors import Failure
 
 if TYPE_CHECKING:
@@ -29,7 +27,7 @@ class Offer:
 
     async def _start(self) -> asyncio.subprocess.Process:
         window, pipe = self.window, asyncio.subprocess.PIPE
-        argv = [sys.executable, "-P", "-X", "utf8", "-m", "laintas.app.web", window.id, str(window.workspace.root)]
+        argv = module_command("app.web", window.id, str(window.workspace.root))
         env = {**window.env, "LAINTAS_HOME": str(window.computer.home)}
         return await asyncio.create_subprocess_exec(*argv, stdin=pipe, stdout=pipe, env=env, start_new_session=True)
 
@@ -81,8 +79,7 @@ class Offer:
         assert process.stdin
         process.stdin.close()
         if not (await asyncio.wait([self._following], timeout=8))[0]:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            children.kill_group(process)
             await self._following
 
 

@@ -5,10 +5,8 @@ from __future__ import annotations
 import asyncio
 import json
 import os
-import signal
 import tempfile
 import time
-from contextlib import suppress
 from typing import Any
 
 from laintas.core.agent.thread import Thread
@@ -20,6 +18,7 @@ from laintas.core.hooks import declared
 from laintas.core.hooks.declared import Declared, Hook
 from laintas.core.hooks.events import GATES
 from laintas.core.models.backends import key_variables
+from laintas.core.programs import children
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 from laintas.core.server.workspace import Workspace
@@ -107,8 +106,7 @@ async def _run(hook: Hook, event: dict[str, Any], workspace: Workspace) -> str:
             return f"timed out after {hook.timeout:g} s."
         finally:
             if process.returncode is None:
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+                children.kill_group(process)
                 await process.wait()
         output.seek(max(0, output.seek(0, os.SEEK_END) - SHOWN_OUTPUT))
         return f"failed with exit {status}. {output.read().decode(errors='replace')}".strip() if status else ""

@@ -2,7 +2,6 @@
 
 import asyncio
 import codecs
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +12,8 @@ import httpx
 from laintas.core.files.text import MARKS
 from laintas.core.network import connections
 from laintas.core.network.connections import Connections
+from laintas.core.programs import children
+from laintas.core.programs.python import module_command
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 from laintas.core.web import reach
@@ -88,17 +89,12 @@ async def as_text(page: Page) -> str:
     if "html" not in page.kind:
         return _decoded(page)
     # In a process, since a large or hostile page takes seconds of pure Python, and can then be stopped.
-    pipe, command = asyncio.subprocess.PIPE, (sys.executable, "-P", "-m", "laintas.core.web.markdown")
-    process = await asyncio.create_subprocess_exec(*command, page.url, page.charset, stdin=pipe, stdout=pipe)
+    command = module_command("core.web.markdown", page.url, page.charset)
     try:
         async with asyncio.timeout(SECONDS):
-            text, _ = await process.communicate(page.content)
+            status, text = await children.output_of(*command, feed=page.content)
     except TimeoutError:
         raise Failure(f"{page.url} is too intricate to read in {SECONDS} seconds.") from None
-    finally:
-        if process.returncode is None:
-            process.kill()
-            await process.wait()
-    if process.returncode:
+    if status:
         raise Failure(f"{page.url} could not be read as HTML.")
     return text.decode()

@@ -4,9 +4,8 @@ import asyncio
 import json
 import os
 import secrets
-import sys
 from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +16,8 @@ from laintas.core.models import settings
 from laintas.core.models.embedded import downloads, runtime
 from laintas.core.models.interface import ModelFailure
 from laintas.core.models.selection import Selection
+from laintas.core.programs import children
+from laintas.core.programs.python import module_command
 from laintas.core.server.computer import Computer
 
 
@@ -73,7 +74,7 @@ class Embedded:
     async def stop(self) -> None:
         served, self.served = self.served, None
         if served:
-            await _end(served.process)
+            await children.kill(served.process)
 
     async def _start(self, model: Path, context: int) -> Served:
         check_file(model)
@@ -90,7 +91,7 @@ class Embedded:
         }
         with open(self._log, "wb", opener=private_opener) as log:
             pipe = asyncio.subprocess.PIPE
-            command = sys.executable, "-P", "-m", "laintas.core.models.embedded.serve"
+            command = module_command("core.models.embedded.serve")
             process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=log)
         assert process.stdin and process.stdout
         address = ""
@@ -99,7 +100,7 @@ class Embedded:
             address = (await process.stdout.readline()).decode().strip()
         finally:
             if not address:
-                await _end(process)
+                await children.kill(process)
         if not address:
             lines = self._log.read_text(errors="replace").splitlines()
             said = next(
@@ -123,9 +124,3 @@ def _cores() -> int:
     """llama.cpp's threads spin while they wait for each other, so more than the real cores is far slower."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     return min(psutil.cpu_count(logical=False) or allowed, allowed)
-
-
-async def _end(process: asyncio.subprocess.Process) -> None:
-    with suppress(ProcessLookupError):
-        process.kill()
-    await process.wait()

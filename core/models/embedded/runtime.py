@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from laintas.core.home import data_folder, private_folder
+from laintas.core.programs import children
 from laintas.core.protocol.errors import Failure
 
 PACKAGE = "xllamacpp"
@@ -39,22 +40,14 @@ async def install(env: Mapping[str, str]) -> None:
     private_folder(data_folder())
     with tempfile.TemporaryDirectory(dir=data_folder()) as scratch:
         target = Path(scratch, "runtime")
-        process = await asyncio.create_subprocess_exec(
+        status, output = await children.output_of(
             *_installer(env),
             *("--quiet", "--only-binary=:all:", "--target", target, PACKAGE),
             env=env,
             cwd=scratch,
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
         )
-        try:
-            output, _ = await process.communicate()
-        finally:
-            if process.returncode is None:
-                process.kill()
-                await process.wait()
-        if process.returncode:
+        if status:
             lines = output.decode(errors="replace").strip().splitlines() or ["no reason given"]
             said = next((line for line in reversed(lines) if "error" in line.lower()), lines[-1])
             raise Failure(f"Could not install {PACKAGE}: {said.strip()}")

@@ -1,0 +1,1 @@
+"""Running the programs that the core itself needs, outside any terminal."""
