@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import importlib
 import shutil
 from hashlib import sha256
 from pathlib import Path
@@ -14,6 +13,7 @@ from laintas.core.apps.keeping import Keeping
 from laintas.core.apps.wiring import Running
 from laintas.core.models.backends import key_variables
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.server.loading import load_off_loop
 from laintas.core.terminal.terminal import Terminal
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Hosted:
         try:
             if not directory.is_dir():
                 raise Failure(f"The directory of {self.manifest.name}, {directory}, does not exist.", Exit.NOT_FOUND)
-            module = await asyncio.to_thread(importlib.import_module, "laintas.core.apps.bridge")
+            module = await load_off_loop("apps.bridge")
             await self.computer.warm()
             self._bridge = bridge = module.Bridge(self)
             self.url = await bridge.start()

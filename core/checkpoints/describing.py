@@ -58,9 +58,7 @@ def listing(rows: Iterable[list[str]], title: str = "", tone: Tone = "plain") ->
     found = list(rows)
     if (more := len(found) - MOST_LISTED) > 0:
         found[MOST_LISTED:] = [[f"and {more:,} more", ""]]
-    table = views.table([], found, title)
-    table["tones"] = [tone] * len(found)
-    return [table] if found else []
+    return [views.table([], found, title, [tone] * len(found))] if found else []
 
 
 def with_diffs(tracker: Tracker, changes: list[Change], title: str, word: Callable[[Change], str] = verb) -> list[View]:

@@ -6,7 +6,6 @@ import msgspec
 
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.models import keys, selection
-from laintas.core.models.backends import load
 from laintas.core.models.keys import Keys
 from laintas.core.models.profiles import (
     EMBEDDED,
@@ -22,6 +21,7 @@ from laintas.core.models.providers import BY_NAME
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
+from laintas.core.server.loading import load_off_loop
 from laintas.core.server.workspace import Workspace
 
 ACTIONS = ("list", "add", "use", "remove", "status", "key")
@@ -51,7 +51,7 @@ async def backend(call: Invocation) -> View:
 
     A backend's trust comes from its URL: `local` on loopback, `official` at the administrator's origin, else `custom`.
     """
-    await load("status")
+    await load_off_loop("models.status")
     from laintas.core.models import status
 
     match call.words:

@@ -1,14 +1,12 @@
 """Having the agent write an extension."""
 
-import asyncio
-import importlib
-
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.extensions import parts, reviewing
 from laintas.core.extensions.loader import Loader
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
+from laintas.core.server.loading import load_off_loop
 from laintas.core.skills import markdown, prompts, using
 from laintas.core.skills.index import BUNDLED, FILE
 
@@ -31,7 +29,7 @@ async def evolve(call: Invocation) -> View | None:
         call.thread.tell(using.KEY + SKILL, markdown.body(BUNDLED / SKILL / FILE))
         await prompts.send(call, TASK.format(idea=call.text))
         return None
-    await asyncio.to_thread(importlib.import_module, "laintas.core.evolve.lineage")
+    await load_off_loop("evolve.lineage")
     from laintas.core.evolve import lineage
 
     loader = call.workspace.service(Loader)

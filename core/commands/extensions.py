@@ -1,11 +1,9 @@
 """Extensions."""
 
-import asyncio
-import importlib
-
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.extensions.loader import Loader
 from laintas.core.protocol.views import View
+from laintas.core.server.loading import load_off_loop
 from laintas.core.server.workspace import Workspace
 
 ACTIONS = "list|available|search|info|install|remove|trust|revoke|reload|create|pack|publish"
@@ -28,7 +26,7 @@ async def extensions(call: Invocation) -> View:
     - `pack NAME` writes a `.lext`, and `publish NAME [--publisher NAME]` commits one to a registry.
     - `reload` starts all of your Python afresh, parts that were switched off included.
     """
-    await asyncio.to_thread(importlib.import_module, "laintas.core.extensions.actions")
+    await load_off_loop("extensions.actions")
     from laintas.core.extensions import actions
 
     return await actions.run(call)

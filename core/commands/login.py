@@ -2,9 +2,9 @@
 
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.models import selection
-from laintas.core.models.backends import load
 from laintas.core.protocol import views
 from laintas.core.protocol.views import View
+from laintas.core.server.loading import load_off_loop
 
 
 @command("login", group="Models")
@@ -13,7 +13,7 @@ async def login(call: Invocation) -> View:
 
     It shows a link and a code, and finishes by itself once you approve in a browser on any device.
     """
-    await load("signing_in")
+    await load_off_loop("models.signing_in")
     from laintas.core.models.signing_in import sign_in
 
     setup = call.setup()
@@ -25,7 +25,7 @@ async def login(call: Invocation) -> View:
 @command("logout", group="Models")
 async def logout(call: Invocation) -> View:
     """Sign out of the official backend, and revoke the session's tokens."""
-    await load("session")
+    await load_off_loop("models.session")
     from laintas.core.models.session import Session
 
     session = call.computer.service(Session)

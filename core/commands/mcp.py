@@ -1,7 +1,6 @@
 """MCP servers."""
 
 import asyncio
-import importlib
 import shlex
 import shutil
 import sys
@@ -14,6 +13,7 @@ from laintas.core.mcp.servers import Servers
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
+from laintas.core.server.loading import load_off_loop
 from laintas.core.server.workspace import Workspace
 from laintas.core.trust.record import Trust
 
@@ -79,7 +79,7 @@ async def _revoke(call: Invocation, entry: Entry) -> None:
     call.computer.service(Trust).revoke(entry.subject)
     if entry.launch.url:
         await reviewing.announce(call.workspace)
-        transports = await asyncio.to_thread(importlib.import_module, "laintas.core.mcp.transports")
+        transports = await load_off_loop("mcp.transports")
         await transports.sign_out(call.workspace, entry)
 
 

@@ -4,12 +4,12 @@ from typing import get_args
 
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.models import selection
-from laintas.core.models.backends import load
 from laintas.core.models.embedded.progress import Running
 from laintas.core.models.profiles import EMBEDDED, Profiles
 from laintas.core.models.settings import EFFORT, Effort
 from laintas.core.protocol import views
 from laintas.core.protocol.views import View
+from laintas.core.server.loading import load_off_loop
 from laintas.core.server.workspace import Workspace
 
 
@@ -28,7 +28,7 @@ async def model(call: Invocation) -> View | None:
     `/model embedded` picks one for this machine. `--setup` opens the first run's guide, and `--cancel` stops a
     download.
     """
-    await load("first_run")
+    await load_off_loop("models.first_run")
     from laintas.core.models import catalogue, first_run
 
     thread, setup, name = call.thread, call.setup(), " ".join(call.words)

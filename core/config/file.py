@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from laintas.core.config.jsonc import Document, is_blank
 from laintas.core.config.setting import SETTINGS, Setting
+from laintas.core.files.stamps import stamp
 from laintas.core.files.text import TextFile, read_whole
 from laintas.core.files.writing import write_private
 from laintas.core.protocol.errors import Failure
@@ -109,7 +110,7 @@ class Config:
 
     def reload(self) -> None:
         """A file that cannot be read leaves the settings as they were."""
-        self._stamp = self._current_stamp()
+        self._stamp = stamp(self.path)
         try:
             self._document, self._unreadable, self._declared = read_document(self.path), "", -1
         except Failure as failure:
@@ -117,16 +118,9 @@ class Config:
 
     def refresh(self) -> bool:
         """Reload, if the file has changed."""
-        if changed := self._stamp != self._current_stamp():
+        if changed := self._stamp != stamp(self.path):
             self.reload()
         return changed
-
-    def _current_stamp(self) -> tuple[int, int] | None:
-        try:
-            facts = self.path.stat()
-        except OSError:
-            return None
-        return facts.st_ctime_ns, facts.st_size
 
     @property
     def values(self) -> dict[str, Any]:

@@ -25,9 +25,8 @@ TONES: dict[str, Tone] = {
 
 def states(columns: list[str], rows: list[list[str]], title: str = "") -> View:
     """A table whose rows take their tone from the column `State`."""
-    table, at = views.table(columns, rows, title), columns.index("State")
-    table["tones"] = [TONES.get(row[at], "plain") for row in rows]
-    return table
+    at = columns.index("State")
+    return views.table(columns, rows, title, [TONES.get(row[at], "plain") for row in rows])
 
 
 async def confirm(call: Invocation, question: str, review: View) -> None:

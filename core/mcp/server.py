@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import importlib
 import json
 import time
 from collections.abc import Awaitable, Callable
@@ -17,6 +16,7 @@ from laintas.core.gate.step import Outcome, Step
 from laintas.core.mcp import results
 from laintas.core.mcp.config import Entry
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.server.loading import load_off_loop
 from laintas.core.server.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -70,7 +70,7 @@ class Server:
 
     async def connect(self, sign_in: Callable[[str], Awaitable[object]] | None = None) -> Connection:
         await self._workspace.computer.warm()
-        await asyncio.to_thread(importlib.import_module, "laintas.core.mcp.connection")
+        await load_off_loop("mcp.connection")
         from laintas.core.mcp.connection import Connection
 
         async with self._lock:

@@ -1,7 +1,5 @@
 """How the rest of the core gets a model."""
 
-import asyncio
-import importlib
 from contextlib import suppress
 
 from laintas.core.agent.thread import Thread
@@ -12,6 +10,7 @@ from laintas.core.models.profiles import Profiles
 from laintas.core.models.providers import PROVIDERS
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
+from laintas.core.server.loading import load_off_loop
 from laintas.core.server.window import Window
 from laintas.core.web.settings import SEARCH_KEY
 
@@ -35,7 +34,7 @@ async def model_named(thread: Thread, setup: Setup, name: str = "") -> Model:
     chosen = selection.select(thread, setup, name)
     if chosen is None:
         raise ModelFailure(selection.NO_MODEL)
-    await load("calling")
+    await load_off_loop("models.calling")
     from laintas.core.models.calling import connect
 
     return await connect(thread, setup, chosen)
@@ -48,18 +47,7 @@ async def ensure_model(window: Window) -> bool:
             return True
     except Failure:
         return True  # The turn says what is wrong, and keeps the message.
-    await load("first_run")
+    await load_off_loop("models.first_run")
     from laintas.core.models.first_run import set_up
 
     return await set_up(window)
-
-
-async def load(module: str) -> None:
-    """Import one of this package's modules that need httpx, off the loop."""
-    name = f"laintas.core.models.{module}"
-    if name not in _loaded:
-        await asyncio.to_thread(importlib.import_module, name)
-        _loaded.add(name)
-
-
-_loaded: set[str] = set()

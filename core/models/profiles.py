@@ -1,6 +1,5 @@
 """The backends that there are: those in `backends.json`, the official one, and those of keys in the environment."""
 
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from laintas.core.config.file import read_json, write_json
+from laintas.core.files.stamps import stamp
 from laintas.core.models import addresses, official
 from laintas.core.models.providers import BY_NAME, BY_ORIGIN, PROVIDERS, Api, Provider
 from laintas.core.network import urls
@@ -71,7 +71,7 @@ class Backend:
 class Profiles:
     def __init__(self, computer: Computer) -> None:
         self.path = computer.home / "backends.json"
-        self._stamp: tuple[int, ...] | None = None
+        self._stamp: object = None
         self._content: dict[str, Any] = {}
 
     @cached_property
@@ -170,15 +170,11 @@ class Profiles:
 
     def _read(self) -> dict[str, Any]:
         """Badges ask often, so the file is parsed again only when it has changed."""
-        stamp: tuple[int, ...] = ()
-        with suppress(FileNotFoundError):
-            found = os.stat(self.path)
-            stamp = found.st_mtime_ns, found.st_size, found.st_ino
-        if stamp != self._stamp:
+        if (now := stamp(self.path)) != self._stamp:
             content = read_json(self.path)
             if content.keys() - {"version", "active", "backends"} or not isinstance(content.get("backends", {}), dict):
                 raise Failure(f'{self.path}: expected {{"active": "NAME", "backends": {{"NAME": {{"url": …}}}}}}.')
-            self._content, self._stamp = content, stamp
+            self._content, self._stamp = content, now
         return self._content
 
     def _write(self, **changes: Any) -> None:

@@ -97,8 +97,9 @@ def diff(content: str) -> Diff:
     return {"kind": "diff", "text": content}
 
 
-def table(columns: list[str], rows: list[list[str]], title: str = "") -> Table:
-    return {"kind": "table", "title": title, "columns": columns, "rows": rows}
+def table(columns: list[str], rows: list[list[str]], title: str = "", tones: list[Tone] | None = None) -> Table:
+    made: Table = {"kind": "table", "title": title, "columns": columns, "rows": rows}
+    return made if tones is None else made | {"tones": tones}
 
 
 def group(*views: View) -> Group:

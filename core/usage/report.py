@@ -61,7 +61,7 @@ def _table(sums: dict[str, Total], sections: dict[str, dict[str, Total]]) -> Tab
         rows += [[heading, *[""] * (len(COLUMNS) - 1)], *_rows(_largest_first(totals))]
         tones.append("muted")
         tones.extend("plain" for _ in totals)
-    return {"kind": "table", "columns": COLUMNS, "rows": rows, "tones": tones}
+    return views.table(COLUMNS, rows, tones=tones)
 
 
 def _chart(days: dict[str, Total]) -> Chart:
