@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from laintas.core import seams
+from laintas.core.agent.told import Told
 from laintas.core.agent.turn import Setup, Turn
 from laintas.core.files.text import readable
 from laintas.core.protocol.errors import Exit, Failure
@@ -36,6 +37,7 @@ class Thread(Host):
         self.inbox: list[Message] = []
         """Messages that the model gets at its next step."""
         self._events: list[Event] | None = None
+        self._told = Told([])
 
     @property
     def root(self) -> Path:
@@ -50,9 +52,15 @@ class Thread(Host):
     def events(self) -> list[Event]:
         """The current branch, oldest first, without deltas. Read from the store when first needed."""
         if self._events is None:
-            found = self.computer.store.branch(self.id, self.head)
-            self._events = [event for event in found if event["type"] != "delta"]
+            self._events = self.computer.store.branch(self.id, self.head, deltas=False)
         return self._events
+
+    @property
+    def told(self) -> Told:
+        if self._told.events is not self.events:
+            self._told = Told(self.events)
+        self._told.catch_up()
+        return self._told
 
     def page(self, head: int, limit: int) -> list[Event]:
         return self.computer.store.branch(self.id, head, limit)
@@ -93,17 +101,8 @@ class Thread(Host):
 
     def tell(self, key: str, text: str) -> None:
         """Give the model context, unless it is what it was last told under this key and still has."""
-        forgotten = 0
-        for event in reversed(self.events):
-            if event["seq"] <= forgotten:
-                break
-            if event["type"] == "compacted":
-                forgotten = max(forgotten, event["upto"])
-            elif event["type"] == "context" and event["key"] == key:
-                if event["text"] == text:
-                    return
-                break
-        self.append({"type": "context", "key": key, "text": text})
+        if not self.told.still_has(key, text):
+            self.append({"type": "context", "key": key, "text": text})
 
     def send(self, message: Message | None, setup: Setup) -> Turn:
         """Start a turn, or hand `message` to the running one. With no message, go on from where it stopped."""

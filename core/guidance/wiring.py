@@ -34,10 +34,9 @@ async def give_guidance(turn: Turn) -> None:
         if problem not in thread.service(Warned):
             thread.service(Warned).add(problem)
             thread.notice(problem, "warn")
-    told = {event["key"] for event in thread.events if event["type"] == "context"}
     texts = found.text, Notes(workspace, "rule").written(), Notes(workspace, "memory").written()
     for (key, heading), text in zip(HEADINGS.items(), texts, strict=True):
         if text:
             thread.tell(key, f"{heading} This replaces any earlier <{key}>.\n\n{text}")
-        elif key in told:
+        elif key in thread.told.latest:
             thread.tell(key, f"There is none now. Disregard any earlier <{key}>.")

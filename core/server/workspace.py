@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,7 +23,7 @@ class Workspace(Host):
         """Slash commands of this workspace alone. Built-in ones win, and so do built-in tools."""
         self.tools: dict[str, ToolSpec] = {}
 
-    @property
+    @cached_property
     def is_project(self) -> bool:
         """The home folder and `/` can be worked in, but have no project files and no unasked writes."""
         return self.root not in (Path("/"), Path.home().resolve())

@@ -41,11 +41,8 @@ def instructions(skill: Skill) -> str:
 
 def loaded(thread: Thread) -> dict[str, str]:
     """The instructions of the skills in use, by name."""
-    found: dict[str, str] = {}
-    for event in thread.events:
-        if event["type"] == "context" and event["key"].startswith(KEY):
-            found[event["key"].removeprefix(KEY)] = event["text"]
-    return {name: text for name, text in found.items() if text != UNLOADED}
+    told = ((key, event["text"]) for key, event in thread.told.latest.items())
+    return {key.removeprefix(KEY): text for key, text in told if key.startswith(KEY) and text != UNLOADED}
 
 
 async def load(thread: Thread, name: str) -> Skill:

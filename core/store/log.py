@@ -6,8 +6,11 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
+
+import msgspec
 
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Event
@@ -24,7 +27,7 @@ WITH RECURSIVE branch(seq, parent, type) AS (
 )
 """
 ON_BRANCH = "FROM branch CROSS JOIN events e ON e.thread = :thread AND e.seq = branch.seq"
-READ = f"{BRANCH} SELECT body {ON_BRANCH} ORDER BY e.seq"
+READ = f"{BRANCH} SELECT body {ON_BRANCH} WHERE :deltas OR branch.type != 'delta'"
 COPY = f"""{BRANCH} INSERT INTO events SELECT :target, e.seq, e.parent, e.type,
     replace(body, '"thread": "' || :thread || '"', '"thread": "' || :target || '"') {ON_BRANCH}"""
 
@@ -49,6 +52,13 @@ def _connect(path: Path, locking: str = "NORMAL") -> sqlite3.Connection:
         # This needs no file for shared memory, so the workbench opens on a full disk, for the user to clear it.
         return _connect(path, "EXCLUSIVE")
     return db
+
+
+def _decoded(body: str) -> Any:
+    try:
+        return msgspec.json.decode(body)
+    except msgspec.DecodeError:  # It is several times as fast, but refuses the lone surrogates of undecodable names.
+        return json.loads(body)
 
 
 class Store:
@@ -157,7 +167,7 @@ class Store:
     def messages(self, thread: str, limit: int = -1) -> Iterator[Event]:
         """What was said to the agent, on any branch, latest first."""
         query = "SELECT body FROM events WHERE thread = ? AND type = 'message' ORDER BY seq DESC LIMIT ?"
-        return (json.loads(body) for (body,) in self.db.execute(query, (thread, limit)).fetchall())
+        return (_decoded(body) for (body,) in self.db.execute(query, (thread, limit)).fetchall())
 
     def has_said(self, thread: str, words: list[str]) -> bool:
         """Whether one message holds all the words, in any case."""
@@ -172,12 +182,12 @@ class Store:
     def head(self, thread: str) -> int:
         return int(self.db.execute("SELECT max(seq) FROM events WHERE thread = ?", (thread,)).fetchone()[0] or 0)
 
-    def branch(self, thread: str, head: int, limit: int = -1) -> list[Event]:
+    def branch(self, thread: str, head: int, limit: int = -1, *, deltas: bool = True) -> list[Event]:
         """The last `limit` events that lead to `head`, oldest first."""
-        rows = self.db.execute(READ, {"thread": thread, "head": head, "limit": limit})
-        return [json.loads(body) for (body,) in rows]
+        rows = self.db.execute(READ, {"thread": thread, "head": head, "limit": limit, "deltas": deltas})
+        return sorted((_decoded(body) for (body,) in rows), key=itemgetter("seq"))
 
     def events_after(self, thread: str, seq: int, limit: int = -1) -> list[Event]:
         """Events of every branch, in the order of their logging."""
         query = "SELECT body FROM events WHERE thread = ? AND seq > ? ORDER BY seq LIMIT ?"
-        return [json.loads(body) for (body,) in self.db.execute(query, (thread, seq, limit))]
+        return [_decoded(body) for (body,) in self.db.execute(query, (thread, seq, limit))]
