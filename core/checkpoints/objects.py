@@ -5,10 +5,12 @@ import shutil
 import subprocess
 import time
 import zlib
+from binascii import hexlify
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from hashlib import sha1
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import IO
 
 import msgspec
@@ -19,6 +21,7 @@ from laintas.core.protocol.errors import Failure
 
 LEAST_FREE = 16 * 2**20
 MOST_KNOWN = 300_000
+STREAM_FROM = 200
 QUICK = ["core.compression=1", "core.fsync=none", "gc.auto=0", "pack.threads=1", "repack.writeBitmaps=false"]
 
 
@@ -133,7 +136,26 @@ class Objects:
             _, kind, _, content = self._git.get_object_data(oid.hex())
         except (GitError, ValueError, OSError):
             kind, content = "", b""
-        if _hashed(os.fsencode(kind), content) != oid:
+        return self._checked(oid, os.fsencode(kind), content)
+
+    def get_all(self, oids: list[bytes]) -> Iterator[bytes]:
+        """As `get`, without waiting for git to answer each in turn."""
+        if len(oids) < STREAM_FROM:
+            yield from map(self.get, oids)
+            return
+        with TemporaryFile(dir=self.folder) as names:
+            names.writelines(b"%s\n" % hexlify(oid) for oid in oids)
+            names.seek(0)
+            reader = self._git.cat_file(
+                "--batch=%(objecttype) %(objectsize)", "--buffer", istream=names, as_process=True
+            )
+        with reader.proc:
+            for oid in oids:
+                kind, _, size = reader.stdout.readline().strip().partition(b" ")
+                yield self._checked(oid, kind, reader.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b"")
+
+    def _checked(self, oid: bytes, kind: bytes, content: bytes) -> bytes:
+        if _hashed(kind, content) != oid:
             self.forget()
             self.damaged = True
             raise Damaged

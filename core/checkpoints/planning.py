@@ -35,10 +35,10 @@ def changes_since(tracker: Tracker, checkpoint: Checkpoint) -> list[Change]:
 def plan(tracker: Tracker, changes: list[Change]) -> Plan:
     made = Plan(lost=_moved_history(tracker, changes))
     spared = tuple(one.path + b"/" for one in made.lost)
+    changes = [one for one in changes if not (one.path + b"/").startswith(spared)]
+    now = tracker.entries({one.path: False for one in changes})
     for recorded in changes:
-        if (recorded.path + b"/").startswith(spared):
-            continue
-        change = recorded._replace(new=tracker.entry(recorded.path))
+        change = recorded._replace(new=now[recorded.path])
         if change.new == change.old or (change.is_repository and is_housekeeping(tracker, change)):
             continue
         if not _is_restorable(tracker, change):

@@ -15,6 +15,8 @@ from laintas.core.checkpoints.planning import parts_of
 from laintas.core.checkpoints.tracking import Tracker
 from laintas.core.files import privileged, writing
 
+MOST_HELD = 32 * 2**20
+
 
 @dataclass
 class Restored:
@@ -25,16 +27,25 @@ class Restored:
     """What only sudo can put back, with the bytes to write."""
 
 
-def verify(tracker: Tracker, changes: list[Change]) -> None:
-    """Fail unless both sides can be read back: the earlier for this undo, and the present for its undoing."""
-    sides = {one for change in changes for part in parts_of(tracker, change) for one in (part.old, part.new)}
-    for oid in {one.oid for one in sides if one and not one.is_folder}:
-        tracker.objects.get(oid)
+def verify(tracker: Tracker, changes: list[Change]) -> dict[bytes, bytes]:
+    """Fail unless both sides can be read back: the earlier for this undo, and the present for its undoing.
+
+    Returns as much of the earlier side as is worth holding, by id, which spares reading it again.
+    """
+    parts = [part for change in changes for part in parts_of(tracker, change)]
+    oids = list({one.oid: None for part in parts for one in (part.old, part.new) if one and not one.is_folder})
+    earlier, held, room = {part.old.oid for part in parts if part.old}, {}, MOST_HELD
+    for oid, content in zip(oids, tracker.objects.get_all(oids), strict=True):
+        if oid in earlier and len(content) <= room:
+            held[oid] = content
+            room -= len(content)
+    return held
 
 
 class Restoring:
-    def __init__(self, tracker: Tracker) -> None:
+    def __init__(self, tracker: Tracker, held: dict[bytes, bytes]) -> None:
         self._tracker = tracker
+        self._held = held
         self._parting: set[bytes] = set()
         self._real: set[bytes] = set()
         self.result = Restored()
@@ -101,17 +112,17 @@ class Restoring:
         path, now = Path(os.fsdecode(self._checked(change.path))), change.new
         same_kind = now and stat.S_IFMT(now.mode) == stat.S_IFMT(wanted.mode) and change.path not in self._parting
         if not (now and same_kind and now.oid == wanted.oid):
-            content = self._tracker.objects.get(wanted.oid)
-            path.parent.mkdir(parents=True, exist_ok=True)
+            content = self._held.get(wanted.oid) or self._tracker.objects.get(wanted.oid)
             if same_kind and stat.S_ISREG(wanted.mode) and not _is_own_and_read_only(path):
                 writing.replace(path, content, durable=False)
             else:
+                path.parent.mkdir(parents=True, exist_ok=True)
                 _put_in_place(path, content, wanted)
         _give_identity(change.path, wanted)
 
 
 def _is_own_and_read_only(path: Path) -> bool:
-    return path.stat().st_uid == os.geteuid() and not os.access(path, os.W_OK)
+    return not os.access(path, os.W_OK) and path.stat().st_uid == os.geteuid()
 
 
 def _is_for_root(change: Change) -> bool:

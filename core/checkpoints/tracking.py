@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from hashlib import sha256
-from itertools import chain
+from itertools import chain, groupby
 
 import msgspec
 
@@ -115,7 +115,7 @@ class Tracker:
 
     def open(self, claim: Claim) -> None:
         """Straight after a scan."""
-        claim.before = {path: self._saved_if_possible(path, deep) for path, deep in (claim.paths or {}).items()}
+        claim.before = self.entries(claim.paths or {})
         self.claims.append(claim)
 
     def close(self, claim: Claim) -> None:
@@ -136,25 +136,28 @@ class Tracker:
 
     def since(self, before: dict[bytes, Entry | None], deep: dict[bytes, bool]) -> list[Change]:
         found: list[Iterable[Change]] = []
-        for path, old in before.items():
-            new = self._saved_if_possible(path, deep[path])
+        for path, new in self.entries({path: deep[path] for path in before}).items():
+            old = before[path]
             found.append(differences(path, old, new, self.tree) if deep[path] else [Change(path, old, new)])
         return [change._replace(named=True) for change in chain(*found) if change.old != change.new]
 
-    def _saved_if_possible(self, path: bytes, deep: bool) -> Entry | None:
-        try:
-            return self.entry(path, deep=deep)
-        except TooLarge:
-            return omissions.left_out(os.lstat(path))
+    def entries(self, paths: dict[bytes, bool]) -> dict[bytes, Entry | None]:
+        """What is at each path now, with its bytes stored. Each comes with whether to store a folder's content too."""
+        found: dict[bytes, Entry | None] = dict.fromkeys(paths)
+        for folder, inside in groupby(paths, os.path.dirname):
+            # Where a folder on the way has become a symlink, these are some other files.
+            for path in inside if os.path.realpath(folder) == folder else ():
+                try:
+                    found[path] = self._entry(path, paths[path])
+                except TooLarge:
+                    found[path] = omissions.left_out(os.lstat(path))
+        return found
 
-    def entry(self, path: bytes, *, deep: bool = False) -> Entry | None:
-        """What is at `path` now, with its bytes stored. A folder's content is stored only if `deep`."""
+    def _entry(self, path: bytes, deep: bool) -> Entry | None:
         try:
             facts = os.lstat(path)
         except OSError:
             return None
-        if os.path.realpath(folder := os.path.dirname(path)) != folder:
-            return None  # A folder above it has become a symlink, so this is some other file.
         if not stat.S_ISDIR(facts.st_mode):
             return file_entry(path, self.objects, self.limits)
         if path == b"%s/%s" % (self.root, GIT):

@@ -52,7 +52,7 @@ class Undo:
         chosen, left = await self._settle(plan.conflicts)
         changes = plan.ready + chosen
         self._idle_owners()
-        await self._keeper.run(self._root, lambda tracker: verify(tracker, changes))
+        held = await self._keeper.run(self._root, lambda tracker: verify(tracker, changes))
         paths = [one.path for one in changes] + [path for pair in plan.moves for path in pair]
         claim = Claim(paths=await asyncio.to_thread(with_new_parents, paths, deep=False))
         label = f"{kind} {self._what}"
@@ -61,7 +61,7 @@ class Undo:
             left += [one for one in changes if claim.before[one.path] != one.new]
             changes = [one for one in changes if claim.before[one.path] == one.new]
             moves = [(source, target) for source, target in plan.moves if claim.before[target] is None]
-            result = await self._keeper.run(self._root, lambda tracker: Restoring(tracker).run(changes, moves))
+            result = await self._keeper.run(self._root, lambda tracker: Restoring(tracker, held).run(changes, moves))
             await self._through_sudo(result)
         done = [one for one in changes if one.path not in result.kept and one.path not in result.failed]
         if done or moves:

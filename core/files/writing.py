@@ -23,7 +23,8 @@ def replace(path: Path, content: bytes, *, new_mode: int = 0o666, durable: bool 
 
     Unless `durable`, it does not wait for the disk: for content that is also kept elsewhere.
     """
-    path = Path(os.path.realpath(path))
+    if path.is_symlink():
+        path = Path(os.path.realpath(path))
     try:
         old = path.stat()
     except FileNotFoundError:

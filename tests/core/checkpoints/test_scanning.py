@@ -6,7 +6,7 @@ from contextlib import suppress
 import pytest
 
 from laintas.core.checkpoints import planning
-from laintas.core.checkpoints.objects import Objects
+from laintas.core.checkpoints.objects import STREAM_FROM, Damaged, Objects
 from laintas.core.checkpoints.omissions import Limits
 from laintas.core.checkpoints.restoring import Restoring, verify
 from laintas.core.checkpoints.tracking import Claim, Tracker
@@ -59,8 +59,7 @@ def recorded(tracker, work):
 def reverse(tracker, changes):
     plan = planning.plan(tracker, changes)
     assert not plan.conflicts and not plan.lost
-    verify(tracker, plan.ready)
-    return Restoring(tracker).run(plan.ready, plan.moves)
+    return Restoring(tracker, verify(tracker, plan.ready)).run(plan.ready, plan.moves)
 
 
 def test_any_changes_are_reversed_exactly_however_quickly_they_follow_each_other(tracker, tmp_path):
@@ -102,5 +101,17 @@ def test_an_edit_that_keeps_size_and_mtime_is_seen_and_undo_never_follows_a_new_
     assert len(changes) == 2
     folder.symlink_to(folder.rename(tmp_path / "elsewhere"))
     plan = planning.plan(tracker, changes)
-    assert len(Restoring(tracker).run(plan.ready + plan.conflicts, []).kept) == 2
+    assert len(Restoring(tracker, {}).run(plan.ready + plan.conflicts, []).kept) == 2
     assert tree(tmp_path / "elsewhere").keys() == {"f"} and (folder / "f").read_text() == "2"
+
+
+def test_many_files_are_read_back_in_one_go_and_damage_among_them_is_found(tracker, tmp_path):
+    root = tmp_path / "root"
+    for number in range(STREAM_FROM):
+        (root / str(number)).write_text(f"{number}\n" * number)
+    before = tree(root)
+    changes = recorded(tracker, lambda: [file.write_text(f"not {file.name}") for file in root.iterdir()])
+    with pytest.raises(Damaged):
+        verify(tracker, [*changes, changes[0]._replace(old=changes[0].old._replace(oid=bytes(20)))])
+    reverse(tracker, changes)
+    assert tree(root) == before
