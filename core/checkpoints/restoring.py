@@ -5,6 +5,7 @@ import os
 import shutil
 import stat
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -16,6 +17,7 @@ from laintas.core.checkpoints.tracking import Tracker
 from laintas.core.files import privileged, writing
 
 MOST_HELD = 32 * 2**20
+WRITERS, BATCH = 4, 100
 
 
 @dataclass
@@ -74,16 +76,32 @@ class Restoring:
             if change.new and change.new.is_folder and not (change.old and change.old.is_folder):
                 with self._trying(change):
                     _remove_folder(self._checked(change.path))
-        for change in parts:
-            if change.old and not change.old.is_folder and change.path not in self.result.kept:
-                with self._trying(change):
-                    self._write(change, change.old)
+        self._write_all(
+            [one for one in parts if one.old and not one.old.is_folder and one.path not in self.result.kept]
+        )
         for change in reversed(folders):
             is_there = change.path not in self.result.failed and change.path not in self.result.kept
             if change.old and is_there and change not in self.result.for_root:
                 with self._trying(change):
                     _give_identity(change.path, change.old)
         return self.result
+
+    def _write_all(self, changes: list[Change]) -> None:
+        """Replacing a file mostly waits for the disk, so those that need neither git nor each other overlap."""
+        free = [one for one in changes if one.old and one.old.oid in self._held and not linking.shared_file(one.path)]
+        with ThreadPoolExecutor(WRITERS, "restoring") as pool:
+            list(pool.map(self._write_each, (free[at : at + BATCH] for at in range(0, len(free), BATCH))))
+        written = {one.path for one in free}
+        self._write_each([one for one in changes if one.path not in written])
+
+    def _write_each(self, changes: list[Change]) -> None:
+        for change in changes:
+            assert change.old
+            with self._trying(change):
+                self._write(change, change.old)
+
+    def _content(self, oid: bytes) -> bytes:
+        return self._held[oid] if oid in self._held else self._tracker.objects.get(oid)
 
     @contextmanager
     def _trying(self, change: Change) -> Iterator[None]:
@@ -92,7 +110,7 @@ class Restoring:
         except OSError as error:
             if isinstance(error, PermissionError) and _is_for_root(change):
                 old = change.old
-                self.result.for_root[change] = self._tracker.objects.get(old.oid) if old and old.oid else b""
+                self.result.for_root[change] = self._content(old.oid) if old and old.oid else b""
             elif error.errno == errno.ENOTEMPTY:
                 self.result.kept[change.path] = "it holds other files"
             elif error.errno in (errno.ENOTDIR, errno.EEXIST, errno.ELOOP):
@@ -112,7 +130,7 @@ class Restoring:
         path, now = Path(os.fsdecode(self._checked(change.path))), change.new
         same_kind = now and stat.S_IFMT(now.mode) == stat.S_IFMT(wanted.mode) and change.path not in self._parting
         if not (now and same_kind and now.oid == wanted.oid):
-            content = self._held.get(wanted.oid) or self._tracker.objects.get(wanted.oid)
+            content = self._content(wanted.oid)
             if same_kind and stat.S_ISREG(wanted.mode) and not _is_own_and_read_only(path):
                 writing.replace(path, content, durable=False)
             else:
