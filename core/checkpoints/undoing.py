@@ -19,7 +19,7 @@ from laintas.core.files import privileged
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View
-from laintas.core.retrospect.turns import shortened
+from laintas.core.wording import shortened
 
 MOST_TOLD = 100
 KEEP, REVERT, KEEP_ALL, REVERT_ALL = "keep", "revert", "keep all", "revert all"
