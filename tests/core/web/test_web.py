@@ -35,6 +35,13 @@ def test_a_page_becomes_markdown():
     assert not any(word in text for word in ("track", "Menu", "Ignore", "AAAA"))
     assert "deep" in convert(b"<div>" * 3000 + b"deep", "http://example.test", "")
     assert convert(b'<base href="/v2/"><a href="p">it</a>', "http://a.test/b", "") == "[it](http://a.test/v2/p)"
+    odd = '<noscript><p>no</noscript>café <b style="display: none">no</b><img src="data:," alt="logo">'
+    assert convert(odd.encode(), "http://a.test", "utf8mb4") == "café logo"
+    assert '<tr><td colspan="2">a</td>' in convert(b"<table><td class=x colspan=2>a<tr><td>b<td>c", "http://a.test", "")
+
+
+def test_a_page_that_is_cut_inside_a_character_is_still_utf8():
+    assert convert("<p>café é".encode()[:-1], "http://a.test", "") == "café"
 
 
 async def test_plain_text_is_read_however_it_was_saved():
