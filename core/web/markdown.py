@@ -31,15 +31,15 @@ def convert(html: bytes, url: str, charset: str) -> str:
     for tag in page.select("a[href], img"):
         _make_absolute(tag, url)
     for tag in page.select("table, table *"):  # One whose cells span others stays HTML, since Markdown cannot say that.
-        for name in tag.attrs.keys() - TELLING:
+        for name in set(tag.attrs) - TELLING:
             del tag.attrs[name]
     text = page.to_markdown(STYLE)
     return f"Title: {title}\n\n{text}" if title else text
 
 
 def _parsed(html: bytes, charset: str) -> Document:
-    # The size limit may have cut a character, which would rule UTF-8 out.
-    html = html[:-3] + UNFINISHED.sub(b"", html[-3:])
+    if not charset:  # The size limit may have cut a character, which would rule UTF-8 out.
+        html = html[:-3] + UNFINISHED.sub(b"", html[-3:])
     # With scripting, `noscript` ends at its end tag whatever it holds.
     parsing = partial(parse, html, positions=False, scripting=True)
     try:
