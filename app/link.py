@@ -13,6 +13,7 @@ import sys
 import time
 
 from laintas.core import home as paths
+from laintas.core.programs.python import module_command
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.link import Disconnected, Link
@@ -115,7 +116,7 @@ def greet(link: Link, home: str, hello: dict[str, Any]) -> dict[str, Any]:
 
 
 def core_command(home: str) -> list[str]:
-    return [sys.executable, "-P", "-X", "utf8", "-m", "laintas.core.server", home]
+    return module_command("core.server", home)
 
 
 class Dialer:

@@ -14,6 +14,7 @@ from laintas.core.protocol.views import View
 from laintas.core.server.workspace import Workspace
 from laintas.core.team import lineage, roles, seats
 from laintas.core.team.roster import NAME, Roster
+from laintas.core.wording import counted
 
 GROUP = "Agents and plans"
 ACTIONS = ("diff", "apply", "resolve", "discard", "undo")
@@ -76,7 +77,9 @@ async def fire(call: Invocation) -> View:
     roster, thread = call.workspace.service(Roster), _thread(call, name)
     await delegating.stop(thread)
     if workplaces.own(thread) and thread.root.is_dir() and (work := await results.work_of(thread)).names:
-        await call.confirm(f"Discard the changes of {name} to {results.files(len(work.names))}?", views.diff(work.diff))
+        await call.confirm(
+            f"Discard the changes of {name} to {counted(len(work.names), 'file')}?", views.diff(work.diff)
+        )
     await results.discard(thread)
     roster.remove(roster[name])
     thread.profile.pop("member", None)
@@ -240,7 +243,7 @@ async def _act(call: Invocation, action: str, thread: Thread) -> View | None:
     if action == "diff":
         merge = await results.merge_of(thread, work)
         clash = [views.text(results.conflicts(merge), "warn")] if merge.conflicts else []
-        return views.group(views.text(f"{name}: {results.files(len(work.names))}"), views.diff(work.diff), *clash)
+        return views.group(views.text(f"{name}: {counted(len(work.names), 'file')}"), views.diff(work.diff), *clash)
     results.require_idle(thread)
     if action == "resolve":
         request = await results.catch_up(thread)

@@ -11,6 +11,7 @@ from laintas.core.protocol.views import View
 from laintas.core.tasks import showing
 from laintas.core.tasks.tasklist import TaskList
 from laintas.core.team import seats
+from laintas.core.wording import shortened
 
 ACTIONS = ("approve", "revise", "edit", "status", "list", "exit")
 
@@ -32,7 +33,7 @@ async def plan_(call: Invocation) -> View | None:
         return _status(call, rest)
     if action == "list" and not rest:
         plans = call.workspace.service(Plans).all.values()
-        rows = [[str(one.id), one.status, str(len(one.revisions)), " ".join(one.goal.split())[:100]] for one in plans]
+        rows = [[str(one.id), one.status, str(len(one.revisions)), shortened(one.goal, 100)] for one in plans]
         return views.table(["Plan", "Status", "Revision", "Goal"], rows) if rows else _status(call, "")
     if action == "revise":
         return await _revise(call, rest)

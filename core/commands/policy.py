@@ -13,6 +13,7 @@ from laintas.core.protocol.views import Choice, View
 from laintas.core.safety import audit, limits
 from laintas.core.safety.files import RULES, policy_files
 from laintas.core.sandbox.probing import Sandbox
+from laintas.core.wording import shortened
 
 MEANINGS = {
     "enforce": "whatever is not read-only asks",
@@ -123,7 +124,7 @@ async def _log(call: Invocation, wanted: str) -> View:
 def _choice(entry: dict[str, Any]) -> Choice:
     outcome = str(entry.get("decision") or entry.get("answer") or entry.get("event")).replace("needs_approval", "ask")
     why = {name: entry[name] for name in ("reason", "by") if name in entry}  # First, as a small preview shows little.
-    subject = " ".join(str(entry.get("command") or entry.get("subject", "")).split())[:100]
+    subject = shortened(str(entry.get("command") or entry.get("subject", "")), 100)
     return {
         "label": f"{str(entry.get('time'))[5:16].replace('T', ' ')}  {outcome:<7}  {subject}",
         "value": "/policy",

@@ -3,12 +3,12 @@
 import asyncio
 import shlex
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from laintas.core.control import showing
 from laintas.core.protocol import views
 from laintas.core.protocol.views import Choice, Picker
+from laintas.core.wording import counted, full_time, with_tilde
 
 Row = dict[str, Any]
 PAGE = 500
@@ -23,15 +23,11 @@ def _detail(*parts: str) -> str:
     return " · ".join(filter(None, parts))
 
 
-def _short(path: str) -> str:
-    return f"~/{Path(path).relative_to(Path.home())}" if Path.home() in Path(path).parents else path
-
-
 def _call(row: Row) -> Choice:
     thread = row["thread_id"]
     return {
         "label": f"{row['method']} {row['subject']}".strip(),
-        "detail": _detail(row["outcome"], showing.when(row["time"]), thread),
+        "detail": _detail(row["outcome"], full_time(row["time"]), thread),
         "value": line("threads pick", thread) if thread else "/threads",
         "preview": showing.text(row["reason"] or "It was allowed."),
     }
@@ -49,7 +45,7 @@ def _choice(noun: str, row: Row) -> Choice:
         choice["detail"] = _detail(row["status"], row["workspace"], showing.schedule(row), row["last_run"])
         choice["preview"] = showing.SHOWN["automations.show"](row)
     elif noun == "workspaces":
-        choice["detail"] = _detail(f"{row['threads']} thread{'s' * (row['threads'] != 1)}", _short(row["path"]))
+        choice["detail"] = _detail(counted(row["threads"], "thread"), with_tilde(row["path"]))
     else:
         choice["detail"] = showing.way(row)
     return choice
@@ -95,7 +91,7 @@ def _thread(row: Row) -> Picker:
 def _workspace(row: Row) -> Picker:
     name = row["name"]
     return _menu(
-        _detail(name, _short(row["path"])),
+        _detail(name, with_tilde(row["path"])),
         (True, "Its threads", line("threads list -w", name)),
         (True, "Its automations", line("automations list -w", name)),
         (name != "Home" and not row["archived"], "Archive", line("workspaces archive", name)),

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import time
+from laintas.core.wording import full_time
 
 TYPE_CHECKING = False  # `typing` costs a one-shot command a tenth of its run time.
 if TYPE_CHECKING:
@@ -13,10 +13,6 @@ if TYPE_CHECKING:
     from laintas.core.protocol.views import View
 
     Row = dict[str, Any]
-
-
-def when(moment: float | None) -> str:
-    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment)) if moment else ""
 
 
 def source(origin: str) -> str:
@@ -104,7 +100,7 @@ def _caller(row: Row) -> View:
         ("thread", row["thread_id"] or ""),
         ("workspace", row["workspace"]),
         ("scopes", " ".join(row["scopes"])),
-        ("expires", when(row["expires"])),
+        ("expires", full_time(row["expires"])),
     )
 
 
@@ -125,7 +121,7 @@ SHOWN: dict[str, Callable[[Any], View]] = {
             row["thread_id"],
             row["status"],
             row["workspace"],
-            when(row["updated"]),
+            full_time(row["updated"]),
             row["title"][:60] + (f" [{source(row['origin'])}]" if source(row["origin"]) else ""),
         ],
     ),
@@ -154,7 +150,10 @@ SHOWN: dict[str, Callable[[Any], View]] = {
     "automations.runs": _table(
         "No runs yet.",
         "STARTED CAUSE STATUS THREAD RUN REASON",
-        lambda row: [when(row["started"]), *(row[key] for key in ("cause", "status", "thread_id", "run_id", "reason"))],
+        lambda row: [
+            full_time(row["started"]),
+            *(row[key] for key in ("cause", "status", "thread_id", "run_id", "reason")),
+        ],
     ),
     "computers.list": _table("", "COMPUTER REACHED", lambda row: [row["name"], way(row)]),
     **{f"computers.{verb}": CHANGED_COMPUTER for verb in ("add", "install", "start", "stop", "remove")},
@@ -163,7 +162,7 @@ SHOWN: dict[str, Callable[[Any], View]] = {
         "No calls.",
         "TIME THREAD CALL OUTCOME REASON",
         lambda row: [
-            when(row["time"]),
+            full_time(row["time"]),
             row["thread_id"] or "unknown",
             f"{row['method']} {row['subject']}",
             row["outcome"],

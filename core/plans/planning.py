@@ -14,6 +14,7 @@ from laintas.core.tasks import tasklist
 from laintas.core.tasks.tasklist import TaskList
 from laintas.core.team import offers
 from laintas.core.team.offers import Offers
+from laintas.core.wording import counted
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
@@ -159,7 +160,7 @@ def approve(thread: Thread, plan: Plan, revision: int) -> str:
 
     add(found, 0)
     close(thread, plan)
-    return f"{plan.label} is approved, and has become {len(plan.tasks)} task{'s' * (len(plan.tasks) != 1)}."
+    return f"{plan.label} is approved, and has become {counted(len(plan.tasks), 'task')}."
 
 
 def carry_out(thread: Thread, setup: Setup) -> Turn:

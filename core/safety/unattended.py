@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from laintas.core.agent.turn import Paused, Turn
 from laintas.core.safety import limits
 from laintas.core.safety.settings import COUNTDOWN, DOLLARS, MINUTES, TOKENS
+from laintas.core.wording import shortened
 
 if TYPE_CHECKING:
     from laintas.core.protocol.events import Result
@@ -67,7 +68,7 @@ class Absence:
 
 
 def _line(result: Result) -> str:
-    subject = " ".join(result["subject"].split())[:100]
+    subject = shortened(result["subject"], 100)
     return f"{result['tool']} {subject}" + f" ({result['summary']})" * bool(result["summary"])
 
 

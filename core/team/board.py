@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Failure
-from laintas.core.team.results import files
 from laintas.core.team.roster import Member, Roster, summary
 from laintas.core.usage import ledger
+from laintas.core.wording import counted
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
@@ -41,7 +41,9 @@ def _cells(member: Member, thread: Thread, asking: set[str]) -> list[str]:
     if thread.turn:
         state = "waits for approval" if thread.id in asking else thread.turn.activity[:24]
     else:
-        state = f"{files(member.changed)} to review" if member.changed else STATES.get(member.state, member.state)
+        state = (
+            f"{counted(member.changed, 'file')} to review" if member.changed else STATES.get(member.state, member.state)
+        )
     spent = ledger.of_thread(thread.computer.store, thread.id)
     cost = "" if not spent.calls else f"{spent.tokens:,} tokens" if spent.unpriced else spent.cost_text
     asker = f"for {member.asker}" if member.task else ""

@@ -13,6 +13,7 @@ from laintas.core.team import lineage, mail, results, roles, workplaces
 from laintas.core.team.offers import Offers
 from laintas.core.team.roster import Member, Roster, summary
 from laintas.core.team.settings import AT_ONCE
+from laintas.core.wording import counted
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
@@ -176,7 +177,7 @@ def _shown(member: Member, turn: Turn) -> views.View:
     if turn.status != "done":
         parts.append(views.text(f"{turn.status}: {turn.reason} /agent {member.name} opens its thread.", "warn"))
     if member.changed:
-        parts.append(views.text(f"{results.files(member.changed)} changed: /agents apply {member.name}", "muted"))
+        parts.append(views.text(f"{counted(member.changed, 'file')} changed: /agents apply {member.name}", "muted"))
     return views.group(*parts or [views.text("Done.", "muted")])
 
 

@@ -13,6 +13,7 @@ from laintas.core.team import lineage, mail, offers, workplaces
 from laintas.core.team.offers import Offers
 from laintas.core.team.roster import Roster
 from laintas.core.team.workplaces import Desk
+from laintas.core.wording import counted
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
@@ -25,13 +26,9 @@ if TYPE_CHECKING:
 SHOWN_CONFLICT_LINES = 200
 
 
-def files(number: int) -> str:
-    return f"{number} file{'s' * (number != 1)}"
-
-
 def named(work: Work) -> str:
     """A card leaves out the name of a diff's only file."""
-    return readable(work.names[0]) if len(work.names) == 1 else files(len(work.names))
+    return readable(work.names[0]) if len(work.names) == 1 else counted(len(work.names), "file")
 
 
 def _worktree(thread: Thread) -> Worktree:

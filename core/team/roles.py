@@ -5,6 +5,7 @@ from typing import Any
 
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.workspace import Workspace
+from laintas.core.wording import did_you_mean
 
 
 @dataclass(frozen=True)
@@ -38,13 +39,12 @@ ROLES = {
 
 def profile(role: str) -> dict[str, Any]:
     """What a thread in this role has. Any other role is a description, and limits nothing."""
-    from difflib import get_close_matches
 
     if known := ROLES.get(role.lower()):
         return {"role": role.lower()} | ({"read_only": True} if known.read_only else {})
     # A misspelt reviewer would be able to write.
-    if near := get_close_matches(role.lower(), ROLES, 1, 0.8):
-        raise Failure(f"There is no role {role}. Did you mean {near[0]}?", Exit.USAGE)
+    if hint := did_you_mean(role.lower(), ROLES, likeness=0.8):
+        raise Failure(f"There is no role {role}. {hint}", Exit.USAGE)
     return {"role": role} if role else {}
 
 
@@ -57,13 +57,11 @@ async def tool_names(workspace: Workspace) -> list[str]:
 
 def unmatched(pattern: str, names: list[str]) -> str:
     """Why a pattern of tools is a mistake, if it is. The tools of a server may not be there yet."""
-    from difflib import get_close_matches
     from fnmatch import filter as matching
 
     if matching(names, pattern) or pattern.startswith("mcp."):
         return ""
-    near = get_close_matches(pattern, names, 1)
-    return f"No tool matches {pattern}. " + (f"Did you mean {near[0]}?" if near else "/tools lists them.")
+    return f"No tool matches {pattern}. {did_you_mean(pattern, names) or '/tools lists them.'}"
 
 
 async def check_tools(workspace: Workspace, patterns: list[str]) -> None:

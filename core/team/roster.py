@@ -11,6 +11,7 @@ import msgspec
 
 from laintas.core.files.text import readable
 from laintas.core.protocol.errors import Exit, Failure
+from laintas.core.wording import shortened
 
 if TYPE_CHECKING:
     from laintas.core.agent.thread import Thread
@@ -23,7 +24,7 @@ KEPT_HELPERS = 64
 
 
 def summary(task: str) -> str:
-    return readable(" ".join(task[:400].split())[:200])
+    return readable(shortened(task, 200))
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """Opening a terminal natively, in a window of the tmux that the workbench runs in."""
 
 import asyncio
-import sys
 
+from laintas.core.programs.python import module_command
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.client import Client
 from laintas.core.terminal.terminal import Terminal
@@ -11,7 +11,7 @@ from laintas.core.terminal.terminal import Terminal
 async def pop(client: Client, terminal: Terminal, *, while_full_screen: bool = False) -> None:
     if not client.env.get("TMUX"):
         raise Failure(f"This is not running under tmux. Elsewhere: laintas term attach {terminal.name}", Exit.USAGE)
-    attach = ["env", f"LAINTAS_HOME={terminal.computer.home}", sys.executable, "-P", "-m", "laintas.app.main"]
+    attach = ["env", f"LAINTAS_HOME={terminal.computer.home}", *module_command("app.main")]
     attach += ["term", "attach", terminal.id, *["--while-full-screen"] * while_full_screen]
     command = ["tmux", "new-window", "-n", terminal.name, "--", *attach]
     tmux = await asyncio.create_subprocess_exec(

@@ -15,6 +15,7 @@ from laintas.core.team import board, delegating, lineage, results, roles, workpl
 from laintas.core.team.mail import Mailbox
 from laintas.core.team.roster import Member, Roster
 from laintas.core.team.settings import DEPTH
+from laintas.core.wording import counted
 from laintas.policy.decision import Decision
 
 BOUNDED = Decision("allow", "gives another agent no more than this one may do")
@@ -170,4 +171,4 @@ class Apply(Tool):
             state = "Applied, with conflicts for you to settle" if self.markers else "Nothing was changed"
             return Outcome(f"{state}:\n{results.conflicts(merge)}", self.markers, "conflicts")
         told = f"Applied: {', '.join(work.names[:100])}"
-        return Outcome(told, summary=results.files(len(work.names)), view=step.intent.view)
+        return Outcome(told, summary=counted(len(work.names), "file"), view=step.intent.view)

@@ -18,6 +18,7 @@ from laintas.core.gate.tool import Tool, tool
 from laintas.core.sandbox.enclosure import Enclosures
 from laintas.core.secrets.masks import Masks
 from laintas.core.terminal.capture import plain
+from laintas.core.wording import counted
 
 MOST_CHARACTERS = 50_000
 LONGEST_LINE = 2000
@@ -69,7 +70,7 @@ class Read(Tool):
                     line = f"{line[:LONGEST_LINE]}[{len(line) - LONGEST_LINE:,} more characters]"
                 shown.append(f"{number}\t{line}")
                 size += len(shown[-1])
-        summary = f"{len(shown)} line{'s' * (len(shown) != 1)}"
+        summary = counted(len(shown), "line")
         if more:
             shown.append(f"[more from offset {first + len(shown)}]")
         return Outcome("\n".join(shown) or ("[empty file]" if first == 1 else "[past the end]"), summary=summary)

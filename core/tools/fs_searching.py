@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import sys
 from pathlib import Path
 
 from laintas.core.files.globs import matcher
@@ -11,6 +10,8 @@ from laintas.core.files.walking import all_files_under, files_under
 from laintas.core.gate.ruling import place_of
 from laintas.core.gate.step import Intent, Outcome, Step
 from laintas.core.gate.tool import Tool, tool
+from laintas.core.programs import children
+from laintas.core.programs.python import module_command
 from laintas.core.protocol.errors import Failure
 from laintas.core.safety import limits
 
@@ -53,17 +54,12 @@ class Grep(Search):
             raise Failure(f"`pattern` is not a regular expression: {error}.") from error
         files = [str(path) for path in step.intent.reads] or await asyncio.to_thread(self._searchable, step)
         job = json.dumps({"pattern": self.pattern, "files": files, "limit": MOST_RESULTS}).encode()
-        pipe = asyncio.subprocess.PIPE
-        child = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", "laintas.core.files.searching", stdin=pipe, stdout=pipe
-        )
         try:
-            found = json.loads((await asyncio.wait_for(child.communicate(job), PATIENCE))[0])
+            async with asyncio.timeout(PATIENCE):
+                _, answer = await children.output_of(*module_command("core.files.searching"), feed=job)
         except TimeoutError:
             raise Failure(f"The search took over {PATIENCE} s. Narrow the pattern or the path.") from None
-        finally:
-            if child.returncode is None:
-                child.kill()
+        found = json.loads(answer)
         return _listing(
             [f"{step.shown(Path(files[at]))}:{line}:{text}" for at, line, text in found], "match", "matches"
         )

@@ -1,9 +1,9 @@
 """What must hold between a workflow's steps, checked before any of them runs."""
 
 import re
-from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 
+from laintas.core.wording import did_you_mean
 from laintas.core.workflows import hints, quoting, values
 from laintas.core.workflows.definition import Condition, Fault, Step, Workflow, Written, every
 
@@ -49,7 +49,7 @@ def _ordered(steps: list[Step]) -> list[Step]:
 
 
 def _near(name: str, names: list[str]) -> str:
-    return "".join(f" Did you mean `{near}`?" for near in get_close_matches(name, names, 1))
+    return f" {did_you_mean(name, names, '`{}`')}".rstrip()
 
 
 def _source(workflow: Workflow, name: Written) -> Step | None:

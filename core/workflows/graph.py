@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from laintas.core.protocol import views
+from laintas.core.wording import shortened
 from laintas.core.workflows import values
 from laintas.core.workflows.definition import Step, every
 from laintas.core.workflows.runs import Run
@@ -67,7 +68,7 @@ def _cells(run: Run, step: Step) -> list[str]:
     state, status, seconds = run[step], _status(run, step), _seconds(run, step)
     timed = "" if seconds is None or status == "waiting" else duration(seconds).replace(".0 ", " ")
     count = f"round {state.attempt + 1} of {step.rounds}" if step.steps else f"try {state.attempt + 1}"
-    notes = [count] * bool(state.attempt or (step.until and state.began)) + [" ".join(state.note.split())[:160]]
+    notes = [count] * bool(state.attempt or (step.until and state.began)) + [shortened(state.note, 160)]
     thread = run.workspace.computer.threads.get(state.thread)
     notes += [thread.turn.activity] if thread and thread.turn and thread.turn.activity != "running shell.exec" else []
     return [status, timed, ", ".join(filter(None, notes))]

@@ -6,6 +6,7 @@ from pathlib import Path
 from laintas.core.files.text import open_regular
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.workspace import Workspace
+from laintas.core.wording import did_you_mean
 
 SHIPPED = Path(__file__).with_name("shipped")
 # The first file that is there and holds the text decides.
@@ -41,13 +42,11 @@ def content(file: Path, limit: int) -> bytes:
 
 
 def find(workspace: Workspace, name: str) -> Path:
-    from difflib import get_close_matches
 
     found = files(workspace)
     if one := found.get(name) or found.get(os.path.splitext(name)[0]):
         return one[1]
-    near = get_close_matches(name, found, 1)
-    hint = f"Did you mean {near[0]}?" if near else f"There are {', '.join(sorted(found))}."
+    hint = did_you_mean(name, found) or f"There are {', '.join(sorted(found))}."
     raise Failure(f"There is no workflow {name}. {hint}", Exit.NOT_FOUND)
 
 

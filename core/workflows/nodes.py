@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection
-from difflib import get_close_matches
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
+from laintas.core.wording import did_you_mean
 from laintas.core.workflows import hints
 from laintas.core.workflows.definition import Fault, Written
 
@@ -57,8 +57,7 @@ def mapping(node: Node | None, what: str, keys: Collection[str] | None = None) -
         if keys is None:
             name(key)
         elif key.text not in keys:
-            near = get_close_matches(key.text, keys, 1)
-            hint = f"Did you mean `{near[0]}`?" if near else f"It takes {', '.join(keys)}."
+            hint = did_you_mean(key.text, keys, "`{}`") or f"It takes {', '.join(keys)}."
             raise Fault(key.line, f"{what} has no key `{key.text[:60]}`. {hints.KEYS.get(key.text, hint)}")
         found[key.text] = value
     return found

@@ -2,10 +2,10 @@
 
 import asyncio
 import os
-import signal
 import subprocess
 from contextlib import suppress
 
+from laintas.core.programs import children
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.workspace import Workspace
 from laintas.core.trust import subjects
@@ -55,8 +55,7 @@ async def run_setup(worktree: Worktree, command: str, env: dict[str, str]) -> No
     except TimeoutError:
         raise Failure(f"The set-up command was stopped after {SETUP_SECONDS} s.") from None
     finally:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(process.pid, signal.SIGKILL)
+        children.kill_group(process)
     if status:
         said = log.read_bytes()[-1000:].decode(errors="replace").strip()
         raise Failure(f"The set-up command ended with exit {status}. {said}".strip())
