@@ -1,21 +1,25 @@
-"""The `--flag value` pairs of a slash command."""
+"""The flags and the free text of a slash command."""
 
 from laintas.core.commands.registry import Invocation
 
 
-def parse(call: Invocation, words: list[str], *names: str) -> tuple[list[str], dict[str, str]]:
-    """The other words, and the value of each flag of `names` that is given."""
+def parse(
+    call: Invocation, words: list[str], *names: str, switches: tuple[str, ...] = ()
+) -> tuple[list[str], dict[str, str]]:
+    """The other words, and each flag that is given. Those of `names` take a value, and that of a switch is empty."""
     rest, flags, ahead = [], {}, iter(words)
     for word in ahead:
         name, equals, value = word.removeprefix("--").partition("=")
         if not word.startswith("--"):
             rest.append(word)
+        elif name in switches and not equals:
+            flags[name] = ""
         elif name not in names:
-            raise call.misuse(f"There is no option --{name}")
-        elif (given := value if equals else next(ahead, None)) is None:
+            raise call.misuse(f"There is no option {word if name in switches else f'--{name}'}")
+        elif not equals and (value := next(ahead, "--")).startswith("--"):
             raise call.misuse(f"--{name} needs a value")
         else:
-            flags[name] = given
+            flags[name] = value
     return rest, flags
 
 

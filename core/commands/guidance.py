@@ -2,6 +2,7 @@
 
 import re
 
+from laintas.core.commands.flags import first_word, unquoted
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.guidance.notes import Kind, Notes
 from laintas.core.protocol import views
@@ -37,7 +38,7 @@ async def _manage(call: Invocation, kind: Kind) -> View:
     notes = Notes(call.workspace, kind, call.thread)
     # The text is prose, whose apostrophes a shell's splitting would take for quotes.
     scope, text = _scoped(call.text.strip().removesuffix("--yes").strip())
-    action, text = _first_word(text)
+    action, text = first_word(text)
     later, text = _scoped(text)
     scope = scope or later
     if action in ("", "list"):
@@ -45,17 +46,17 @@ async def _manage(call: Invocation, kind: Kind) -> View:
         empty = views.text(f"No {kind} is kept. /{kind} add TEXT adds one.", "muted")
         return views.table(["#", "Scope", kind.capitalize()], rows) if rows else empty
     if action == "add" and text:
-        note = notes.add(_unquoted(text), everywhere=scope == "global")
+        note = notes.add(unquoted(text), everywhere=scope == "global")
         return views.text(f"Added {note.scope} {kind} {note.id}: {note.text}")
     if action == "edit" and text:
-        which, text = _first_word(text)
+        which, text = first_word(text)
         note = notes.find(which)
         if not text and call.client.window:
             text = await call.window.ask({"title": f"Edit {kind} {note.id}", "default": note.text}) or note.text
-        notes.edit(note, _unquoted(text))
+        notes.edit(note, unquoted(text))
         return views.text(f"Changed {kind} {note.id}: {notes.find(str(note.id)).text}")
     if action in FORGET and text:
-        notes.forget(note := notes.find(_unquoted(text)))
+        notes.forget(note := notes.find(unquoted(text)))
         return views.text(f"Forgot {kind} {note.id}: {note.text}")
     raise call.misuse()
 
@@ -63,12 +64,3 @@ async def _manage(call: Invocation, kind: Kind) -> View:
 def _scoped(text: str) -> tuple[str, str]:
     found = SCOPE.search(text)
     return ("".join(found.groups("")), SCOPE.sub("", text, 1)) if found else ("", text)
-
-
-def _first_word(text: str) -> tuple[str, str]:
-    first, *rest = text.split(None, 1) or [""]
-    return first, "".join(rest)
-
-
-def _unquoted(text: str) -> str:
-    return text[1:-1] if len(text) > 1 and text[0] == text[-1] in "\"'" and text[0] not in text[1:-1] else text

@@ -1,5 +1,6 @@
 """Choosing and making modes."""
 
+from laintas.core.commands import flags
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.config.file import read_json, write_json
 from laintas.core.protocol import views
@@ -12,17 +13,17 @@ from laintas.core.server.workspace import Workspace
 from laintas.core.trust.record import Trust
 
 FLAGS = {
-    "--tools": "allowed_tools",
-    "--deny": "denied_tools",
-    "--auto-approve": "auto_approve",
-    "--description": "description",
-    "--instructions": "instructions",
+    "tools": "allowed_tools",
+    "deny": "denied_tools",
+    "auto-approve": "auto_approve",
+    "description": "description",
+    "instructions": "instructions",
 }
 
 
 def _complete(workspace: Workspace, words: list[str]) -> list[str]:
     if words[:1] == ["create"]:
-        return [*FLAGS, "--read-only"] * (len(words) > 1)
+        return [f"--{flag}" for flag in (*FLAGS, "read-only")] * (len(words) > 1)
     return [*workspace.service(Modes).all, "create", "delete", "next"] if words in ([], ["delete"]) else []
 
 
@@ -69,16 +70,13 @@ def _listing(known: Modes, current: str) -> View:
 
 
 def _create(call: Invocation, known: Modes, name: str, words: list[str]) -> View:
-    entry: dict[str, object] = {}
-    rest = iter(words)
-    for word in rest:
-        flag, equals, value = word.partition("=")
-        if flag == "--read-only":
-            entry["read_only"] = True
-        elif flag not in FLAGS or (not equals and (value := next(rest, "--")).startswith("--")):
-            raise call.misuse(f"{flag} needs a value" if flag in FLAGS else f"{flag} is not one of {', '.join(FLAGS)}")
-        else:
-            entry[FLAGS[flag]] = value.replace(",", " ").split() if FLAGS[flag].endswith("tools") else value
+    rest, given = flags.parse(call, words, *FLAGS, switches=("read-only",))
+    if rest:
+        raise call.misuse(f"{rest[0]} is not one of --{', --'.join(FLAGS)}")
+    entry: dict[str, object] = {"read_only": True} if "read-only" in given else {}
+    for flag, key in FLAGS.items():
+        if flag in given:
+            entry[key] = given[flag].replace(",", " ").split() if key.endswith("tools") else given[flag]
     if problem := problem_with(name, entry):
         raise Failure(f"{problem[0]}.", Exit.USAGE)
     if name in known.all:

@@ -7,6 +7,7 @@ import shlex
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
+from laintas.core.commands import flags
 from laintas.core.commands.registry import Invocation
 from laintas.core.extensions import archive, environment, installing, manifest, parts, publishing, reviewing, scaffold
 from laintas.core.extensions.loader import Loader
@@ -18,9 +19,6 @@ from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View
 from laintas.core.wording import counted
-
-VALUED = ("--registry", "--publisher")
-FLAGS = ("--project", "--global")
 
 
 @dataclass
@@ -37,22 +35,14 @@ class Request:
 
     @property
     def market(self) -> Market:
-        return Market(self.call.workspace, self.call.setup().cwd, self.options.get("--registry", ""))
+        return Market(self.call.workspace, self.call.setup().cwd, self.options.get("registry", ""))
 
     async def part(self) -> Part:
         return await reviewing.found(self.call, "extension", self.name.rpartition("/")[2])
 
 
 async def run(call: Invocation) -> View:
-    words, options, given = [], {}, iter(call.words)
-    for word in given:
-        flag, _, value = word.partition("=")
-        if flag in VALUED:
-            options[flag] = value or next(given, "")
-        elif not word.startswith("--"):
-            words.append(word)
-        elif word not in FLAGS:
-            raise call.misuse(f"There is no option {word}")
+    words, options = flags.parse(call, call.words, "registry", "publisher", switches=("project", "global"))
     action, *rest = words or ["list"]
     if action not in ACTIONS:
         raise call.misuse(f"There is no action {action}")
@@ -76,7 +66,7 @@ async def list_(request: Request) -> View:
 async def search(request: Request) -> View:
     market, newest = request.market, dict[str, Choice]()
     installed = {part.source.partition(" in ")[0]: part for part in request.call.workspace.service(Loader).parts}
-    option = f" --registry {shlex.quote(chosen)}" if (chosen := request.options.get("--registry")) else ""
+    option = f" --registry {shlex.quote(chosen)}" if (chosen := request.options.get("registry")) else ""
     for registry, one in await market.releases():
         text = f"{one.id} {one.description} {one.author}".lower()
         if one.id not in newest and all(word.lower() in text for word in request.words):
@@ -162,7 +152,7 @@ async def publish(request: Request) -> View:
     package = _package(await request.part())
     about = package.manifest
     author = re.sub(r"[^a-z0-9]+", "-", about.author.name.lower()).strip("-")
-    if not (publisher := request.options.get("--publisher") or about.publisher or author):
+    if not (publisher := request.options.get("publisher") or about.publisher or author):
         raise Failure("Say who publishes it: --publisher NAME, or `publisher` in extension.json.", Exit.USAGE)
     publishing.checked_publisher(about.publisher or publisher)
     publishing.checked_publisher(publisher)
