@@ -7,22 +7,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from laintas.core.files.pinning import open_exactly
+from laintas.core.programs import git
 
 FOLDER = os.O_RDONLY | os.O_DIRECTORY
 SKIPPED = {".git", "node_modules", "__pycache__", ".venv", "venv", ".tox", ".mypy_cache", ".ruff_cache"}
-# A cloned repository's own configuration must not get to run a program.
-LIST = ["git", "-c", "core.fsmonitor=", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
 
 
 def files_under(folder: Path) -> Iterator[str]:
     """Paths relative to `folder`, in order. Symlinked folders are not entered."""
     listed = b""
     with suppress(OSError, subprocess.SubprocessError):
-        listed = subprocess.run(LIST, cwd=folder, capture_output=True, check=True, timeout=30).stdout
+        listed = git.run(folder, *git.LIST_FILES, timeout=30).stdout
     if not listed:
         yield from _walk(str(folder))
         return
-    for name in sorted(set(os.fsdecode(listed).split("\0")[:-1])):
+    for name in sorted(set(git.split(listed))):
         if ".." in name and ".." in name.split("/"):
             continue  # Only an index that was written by hand has such a name.
         # A nested repository or a submodule is listed as one name.

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from laintas.core.worktrees import git
+from laintas.core.programs import git
 from laintas.core.worktrees.worktree import Worktree
 
 INSTALLED = {"node_modules", "vendor", "bower_components", "deps", "Pods"}

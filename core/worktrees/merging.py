@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from laintas.core.files import writing
-from laintas.core.worktrees import git
+from laintas.core.programs import git
 
 FILE, PROGRAM, LINK, FOLDER = "100644", "100755", "120000", "040000"
 

@@ -27,8 +27,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from laintas.core.home import data_folder, private_folder
+from laintas.core.programs import git
 from laintas.core.protocol.errors import Exit, Failure
-from laintas.core.worktrees import git, merging
+from laintas.core.worktrees import listing, merging
 from laintas.core.worktrees.merging import Change, Merge, Version
 
 EXACT = "* -text -filter -ident -working-tree-encoding\n"
@@ -83,7 +84,7 @@ def survey(root: Path) -> Survey:
 
 
 def _files(top: Path) -> list[str]:
-    return list(git.existing(top, git.split(git.git(top, "ls-files", "-zco", "--exclude-standard"))))
+    return list(listing.existing(top, git.split(git.git(top, *git.LIST_FILES))))
 
 
 @dataclass(frozen=True)
@@ -204,7 +205,7 @@ class Worktree:
         self._untouched.unlink(missing_ok=True)
         tagged = git.split(self._stored("ls-files", "-ztco", "--exclude-standard", top=top))
         known = [one[2:] for one in tagged if not one.startswith("?")]
-        names = list(git.existing(top, [*(one[2:] for one in tagged), *more]))
+        names = list(listing.existing(top, [*(one[2:] for one in tagged), *more]))
         if gone := set(known).difference(names):
             self._stored("update-index", "--force-remove", "-z", "--stdin", feed=git.joined(gone), top=top)
         self._stored("update-index", "--add", "--remove", "--replace", "-z", "--stdin", feed=git.joined(names), top=top)
