@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import msgspec
 from msgspec import Meta
 
-from laintas.core.config.file import parse_json
+from laintas.core.config.documents import parse_json
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.trust import subjects
 from laintas.core.trust.subjects import Subject

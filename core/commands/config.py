@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from laintas.core.commands.registry import Invocation, command
-from laintas.core.config import file
+from laintas.core.config import documents, file
 from laintas.core.config.setting import SETTINGS
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
@@ -83,10 +83,10 @@ async def _import(call: Invocation, name: str) -> View:
         raise call.misuse()
     if not (path := exporting.named_file(call, name)).exists():
         raise Failure(f"There is no file {path}.", Exit.NOT_FOUND)
-    document = await asyncio.to_thread(file.read_document, path)
+    document = await asyncio.to_thread(documents.read_document, path)
     try:
         additions = moving.additions(call.workspace, document, path)
-        file.read_json(call.computer.config.path)
+        documents.read_json(call.computer.config.path)
         if faults := "\n".join(file.faults_in(document, path)):
             raise Failure(faults)
     except Failure as failure:
@@ -97,7 +97,7 @@ async def _import(call: Invocation, name: str) -> View:
         await call.confirm(f"Change your {names} as {path.name} says?", views.table(COLUMNS, rows))
         audit.record(call.thread, "change", subject=f"/config import {path}")
     for addition in additions:
-        file.write_json(addition.path, addition.content)
+        documents.write_json(addition.path, addition.content)
     given = {".".join(keys): value for keys, value in file.settings_in(document)}
     rows += _change(call, {key: SETTINGS[key].check(value) for key, value in given.items()}, ())
     return _differences(rows, f"Imported {path}")

@@ -2,7 +2,7 @@
 
 from laintas.core.commands import flags
 from laintas.core.commands.registry import Invocation, command
-from laintas.core.config.file import read_json, write_json
+from laintas.core.config.documents import read_json, write_json
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View

@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from laintas.core.config.file import read_json
+from laintas.core.config.documents import read_json
 from laintas.core.config.jsonc import Document
 from laintas.core.models.profiles import KEY_SOURCE, NAME, Profile, Profiles
 from laintas.core.protocol.errors import Failure

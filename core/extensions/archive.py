@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from laintas.core.extensions import manifest
-from laintas.core.files.text import open_regular
+from laintas.core.files.text import read_start
 from laintas.core.protocol.errors import Exit, Failure
 
 LARGEST = 10 * 2**20
@@ -36,8 +36,7 @@ def pack(files: Mapping[str, bytes]) -> bytes:
 
 def read(path: Path) -> bytes:
     """At most one byte past the limit, which `unpack` refuses."""
-    with open(open_regular(path), "rb") as file:
-        return file.read(LARGEST + 1)
+    return read_start(path, LARGEST + 1)
 
 
 def unpack(content: bytes, name: object) -> dict[str, bytes]:

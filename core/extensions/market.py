@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from laintas.core.config.file import read_json, write_json
+from laintas.core.config.documents import read_json, write_json
 from laintas.core.extensions import archive, environment, manifest
 from laintas.core.extensions.manifest import Manifest
 from laintas.core.extensions.registries import OFFICIAL, Registry, Release

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from laintas.core.config.file import read_json, write_json
+from laintas.core.config.documents import read_json, write_json
 from laintas.core.extensions import manifest
 from laintas.core.extensions.manifest import Manifest
 from laintas.core.protocol.errors import Exit, Failure

@@ -15,7 +15,7 @@ from urllib.parse import quote, urljoin, urlsplit
 
 import msgspec
 
-from laintas.core.config.file import parse_json
+from laintas.core.config.documents import parse_json
 from laintas.core.extensions import archive, manifest
 from laintas.core.network.urls import require_encrypted
 from laintas.core.protocol.errors import Exit, Failure

@@ -58,6 +58,11 @@ def open_regular(path: Path, *, exactly: bool = False) -> int:
     return descriptor
 
 
+def read_start(path: Path, most: int) -> bytes:
+    with open(open_regular(path), "rb") as file:
+        return file.read(most)
+
+
 def read_whole(path: Path, *, exactly: bool = False) -> bytes:
     with open(open_regular(path, exactly=exactly), "rb") as file:
         content = file.read(min(os.fstat(file.fileno()).st_size or LARGEST, LARGEST) + 1)

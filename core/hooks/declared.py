@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from laintas.core.config.file import parse_json, read_document
+from laintas.core.config.documents import parse_json, read_document
 from laintas.core.config.jsonc import Document
 from laintas.core.extensions import parts
 from laintas.core.hooks.events import EVENTS, FIELDS

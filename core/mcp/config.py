@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from laintas.core.config.file import parse_json, read_document
+from laintas.core.config.documents import parse_json, read_document
 from laintas.core.extensions import parts
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.workspace import Workspace

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 
-from laintas.core.config.file import read_json, write_json
+from laintas.core.config.documents import read_json, write_json
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.computer import Computer
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import msgspec
 
-from laintas.core.config.file import read_json
+from laintas.core.config.documents import read_json
 from laintas.core.models import addresses
 from laintas.core.models.providers import Api
 from laintas.core.network import urls

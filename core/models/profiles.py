@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from laintas.core.config.file import read_json, write_json
+from laintas.core.config.documents import read_json, write_json
 from laintas.core.files.stamps import stamp
 from laintas.core.models import addresses, official
 from laintas.core.models.providers import BY_NAME, BY_ORIGIN, PROVIDERS, Api, Provider

@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
-from laintas.core.config.file import read_json, write_json
+from laintas.core.config.documents import read_json, write_json
 from laintas.core.models import keys
 from laintas.core.models.official import Official
 from laintas.core.models.profiles import Profiles

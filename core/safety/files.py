@@ -5,13 +5,13 @@ Both are in LAINTAS_HOME and are read again when they change. Nothing here needs
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from laintas.core.config.file import read_document, read_json, write_json
+from laintas.core.config.documents import read_document, read_json, write_json
+from laintas.core.files.stamps import stamp
 from laintas.core.protocol.errors import Failure
 
 if TYPE_CHECKING:
@@ -93,15 +93,6 @@ class PolicyFiles:
 def policy_files(computer: Computer) -> PolicyFiles:
     """A computer's service."""
     return PolicyFiles(computer.home)
-
-
-def stamp(path: Path) -> object:
-    """Differs after any change to the file."""
-    try:
-        facts = os.stat(path)
-    except OSError as error:
-        return error.errno
-    return facts.st_ino, facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns
 
 
 def _own(document: Document, path: Path) -> tuple[str, dict[str, list[str]]]:

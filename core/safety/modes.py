@@ -6,9 +6,10 @@ import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from laintas.core.config.file import parse_json, read_document
+from laintas.core.config.documents import parse_json, read_document
+from laintas.core.files.stamps import stamp
 from laintas.core.protocol.errors import Exit, Failure
-from laintas.core.safety.files import policy_files, stamp
+from laintas.core.safety.files import policy_files
 from laintas.core.trust import subjects
 from laintas.core.trust.record import Trust
 from laintas.policy.modes import APPROVES, BUILT_IN, Mode

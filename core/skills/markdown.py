@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from laintas.core.files.text import TextFile, open_regular, readable
+from laintas.core.files.text import TextFile, read_start, readable
 from laintas.core.protocol.errors import Failure
 
 LONGEST_HEAD = 16 * 2**10
@@ -30,8 +30,7 @@ def body(path: Path) -> str:
 
 
 def _text(path: Path, most: int) -> str:
-    with open(open_regular(path), "rb") as file:
-        content = file.read(most)
+    content = read_start(path, most)
     try:
         return re.sub("\r\n?", "\n", readable(TextFile.decode(content, path).text))
     except UnicodeError as error:

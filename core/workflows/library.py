@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from laintas.core.files.text import open_regular
+from laintas.core.files.text import read_start
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.workspace import Workspace
 from laintas.core.wording import did_you_mean
@@ -36,11 +36,6 @@ def files(workspace: Workspace) -> dict[str, tuple[str, Path]]:
     }
 
 
-def content(file: Path, limit: int) -> bytes:
-    with open(open_regular(file), "rb") as opened:
-        return opened.read(limit + 1)
-
-
 def find(workspace: Workspace, name: str) -> Path:
 
     found = files(workspace)
@@ -54,6 +49,6 @@ def test_command(root: Path) -> str:
     """How this project's tests seem to be run, or nothing."""
     for pattern, mark, command in TEST_COMMANDS:
         file = next(root.glob(pattern), None)
-        if file and file.is_file() and mark in b"\n" + content(file, 2**20):
+        if file and file.is_file() and mark in b"\n" + read_start(file, 2**20):
             return command
     return ""

@@ -5,7 +5,7 @@ import re
 import shlex
 from pathlib import Path
 
-from laintas.core.files.text import readable
+from laintas.core.files.text import read_start, readable
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.workspace import Workspace
 from laintas.core.team import roles
@@ -17,7 +17,7 @@ LONGEST_INPUTS = 100_000
 
 
 async def load(workspace: Workspace, file: Path) -> tuple[bytes, Workflow]:
-    content = await asyncio.to_thread(library.content, file, reading.LARGEST)
+    content = await asyncio.to_thread(read_start, file, reading.LARGEST + 1)
     shown = file.relative_to(workspace.root) if file.is_relative_to(workspace.root) else file
     workflow = await asyncio.to_thread(reading.read, content, shown)
     names, hired = await roles.tool_names(workspace), workspace.service(Roster).members

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from laintas.app.cli import output
 from laintas.app.link import dial, here
 from laintas.core import home
-from laintas.core.config.file import read_json
+from laintas.core.config.documents import read_json
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.version import __version__
 from laintas.core.safety.files import PolicyFiles

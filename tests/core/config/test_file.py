@@ -5,7 +5,8 @@ import random
 import pytest
 
 from laintas.core.agent.settings import STEP_LIMIT
-from laintas.core.config.file import Config, parse_json, read_json, write_json
+from laintas.core.config.documents import parse_json, read_json, write_json
+from laintas.core.config.file import Config
 from laintas.core.config.settings import THEME
 from laintas.core.protocol.errors import Failure
 
