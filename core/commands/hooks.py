@@ -12,6 +12,7 @@ from laintas.core.hooks.events import GATES
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
+from laintas.core.trust import record
 from laintas.core.trust.record import Trust
 
 
@@ -37,7 +38,7 @@ async def hooks(call: Invocation) -> View:
                 await trust.review(call, subject)
             else:
                 trust.revoke(subject)
-        await reviewing.announce(call.workspace)
+        await record.announce(call.workspace)
     return await _status(call, loader)
 
 

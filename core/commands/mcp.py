@@ -15,6 +15,7 @@ from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
 from laintas.core.server.loading import load_off_loop
 from laintas.core.server.workspace import Workspace
+from laintas.core.trust import record
 from laintas.core.trust.record import Trust
 
 ACTIONS = ("list", "connect", "disconnect", "tools", "trust", "revoke", "reload")
@@ -45,7 +46,7 @@ async def mcp(call: Invocation) -> View:
     if action in ("trust", "revoke"):
         for entry in chosen:
             await (_trust if action == "trust" else _revoke)(call, entry)
-        await reviewing.announce(call.workspace)
+        await record.announce(call.workspace)
         # This shows now whether it works, and spares the agent's first search the wait.
         await servers.list_tools(TRUST_PATIENCE, [one for one in servers.usable.values() if one.entry in chosen])
     elif action in ("connect", "disconnect", "tools"):
@@ -78,7 +79,7 @@ async def _trust(call: Invocation, entry: Entry) -> None:
 async def _revoke(call: Invocation, entry: Entry) -> None:
     call.computer.service(Trust).revoke(entry.subject)
     if entry.launch.url:
-        await reviewing.announce(call.workspace)
+        await record.announce(call.workspace)
         transports = await load_off_loop("mcp.transports")
         await transports.sign_out(call.workspace, entry)
 

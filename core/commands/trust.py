@@ -34,8 +34,7 @@ async def trust(call: Invocation) -> View:
         for subject in found:
             store.revoke(subject)
     if action != "status":
-        for tell in record.changed:
-            await tell(call.workspace)
+        await record.announce(call.workspace)
     return _status(store, found)
 
 
@@ -64,7 +63,6 @@ def _subjects(call: Invocation, names: list[str]) -> list[Subject]:
 def _status(store: Trust, found: list[Subject]) -> View:
     states = [store.state(subject) for subject in found]
     rows = [[one.name, state, one.problem or one.digest[:12]] for one, state in zip(found, states, strict=True)]
-    table = views.table(["Name", "State", "Hash"], rows)
-    table["tones"] = [TONES[state] for state in states]
+    table = views.table(["Name", "State", "Hash"], rows, tones=[TONES[state] for state in states])
     changes = [store.changes(one) for one, state in zip(found, states, strict=True) if state == "changed"]
     return views.group(table, *changes) if changes else table

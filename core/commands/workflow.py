@@ -89,7 +89,7 @@ async def _list(call: Invocation) -> View:
         for one in listed
     ]
     tones: list[views.Tone] = ["bad" if "error" in one else "plain" for one in listed]
-    table = views.table(["Workflow", "From", "Inputs", "Does"], rows) | {"tones": tones}
+    table = views.table(["Workflow", "From", "Inputs", "Does"], rows, tones=tones)
     history = views.table(["Run", "Workflow", "Status"], [list(map(str, one)) for one in runs])
     return views.group(table, history) if runs else table
 

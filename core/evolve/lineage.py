@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 
-from laintas.core.extensions import archive, installing, manifest, parts, reviewing
+from laintas.core.extensions import archive, installing, manifest, parts
 from laintas.core.extensions.market import Package
 from laintas.core.files.writing import write_private
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.server.workspace import Workspace
-from laintas.core.trust import subjects
+from laintas.core.trust import record, subjects
 from laintas.core.trust.record import Trust
 
 SOURCE = "/evolve"
@@ -89,5 +89,5 @@ class Lineage:
 
     async def disable(self) -> views.Text:
         parts.record(self.workspace, self.path, disabled=True)
-        await reviewing.announce(self.workspace)
+        await record.announce(self.workspace)
         return views.text(f"The extension {self.name} is disabled. /extensions trust {self.name} brings it back.")

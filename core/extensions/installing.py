@@ -12,6 +12,7 @@ from laintas.core.extensions import archive, parts, reviewing
 from laintas.core.home import private_folder
 from laintas.core.protocol import views
 from laintas.core.server.workspace import Workspace
+from laintas.core.trust import record
 from laintas.core.trust.record import Trust
 from laintas.core.trust.subjects import Subject
 
@@ -38,7 +39,7 @@ def _put(workspace: Workspace, path: Path, files: Mapping[str, bytes], source: s
 async def remove(workspace: Workspace, path: Path) -> Path:
     """Returns where its files are now."""
     workspace.computer.service(Trust).revoke(Subject(path.name, str(path)))
-    await reviewing.announce(workspace)  # Its teardown may still need its files.
+    await record.announce(workspace)  # Its teardown may still need its files.
     aside = await asyncio.to_thread(_set_aside, workspace, path)
     parts.record(workspace, path)
     return aside

@@ -36,11 +36,6 @@ async def confirm(call: Invocation, question: str, review: View) -> None:
     await call.confirm(question, review)
 
 
-async def announce(workspace: Workspace) -> None:
-    for tell in record.changed:
-        await tell(workspace)
-
-
 async def found(call: Invocation, kind: Kind, name: str) -> Part:
     """The project's, unless there is none or `--global` was given."""
     for part in await asyncio.to_thread(parts.discover, call.workspace):
@@ -60,7 +55,7 @@ async def trust(call: Invocation, part: Part) -> View:
 
 async def revoke(call: Invocation, part: Part) -> View:
     call.computer.service(Trust).revoke(part.subject)
-    await announce(call.workspace)
+    await record.announce(call.workspace)
     return views.text(f"{part.label} is no longer trusted, and has been unloaded.")
 
 
@@ -68,7 +63,7 @@ async def activated(workspace: Workspace, key: str, news: str) -> views.Text:
     """Load what has just been trusted, and say what it brings or why it failed."""
     loader = workspace.service(Loader)
     loader.faults.pop(key, None)
-    await announce(workspace)
+    await record.announce(workspace)
     part = next((one for one in loader.parts if one.key == key), None)
     if part is None:
         raise Failure(f"{key} has just been removed.", Exit.NOT_FOUND)

@@ -24,7 +24,7 @@ def _aside(tasks: TaskList, task: Task) -> str:
 def table(tasks: TaskList, chosen: list[Task]) -> views.Table:
     ordered = list(nested(chosen))
     rows = [[f"#{one.number}", one.status, "  " * depth + one.title, _aside(tasks, one)] for depth, one in ordered]
-    return views.table([], rows) | {"tones": [TONES[one.status] for _, one in ordered]}
+    return views.table([], rows, tones=[TONES[one.status] for _, one in ordered])
 
 
 def text(tasks: TaskList, chosen: list[Task]) -> str:
@@ -75,6 +75,6 @@ class Checklist:
             [f"{'  ' * depth}{MARKS[one.status]} {one.number} {one.title[:100]}", _aside(self._tasks, one)]
             for depth, one in shown
         ]
-        view = views.table([], rows) | {"tones": [TONES[one.status] for _, one in shown]}
+        view = views.table([], rows, tones=[TONES[one.status] for _, one in shown])
         done = sum(one.status == "done" for one in current)
         return {"title": f"Tasks {done}/{len(current)}", "view": view}

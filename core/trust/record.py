@@ -23,7 +23,12 @@ if TYPE_CHECKING:
 State = Literal["trusted", "untrusted", "changed", "refused"]
 
 changed: Seam[Callable[[Workspace], Awaitable[None]]] = Seam()
-"""`/trust` has allowed or revoked something: the place to load or unload it."""
+"""Something has been trusted or revoked: the place to load or unload it."""
+
+
+async def announce(workspace: Workspace) -> None:
+    for tell in changed:
+        await tell(workspace)
 
 
 class Trust:

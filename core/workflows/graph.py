@@ -91,7 +91,7 @@ def table(run: Run, most: int | None = None) -> views.Table:
         mark = MARKS.get(_status(run, step), "■")
         picture = row[:at] + mark + row[at + 1 :] if len(row) <= 2 * WIDEST else f"{row[: 2 * WIDEST - 3]}… {mark}"
         rows.append([picture, (step.name or step.id)[:40], *_cells(run, step)])
-    return views.table([], rows) | {"tones": [TONES.get(row[2], "muted") for row in rows]}
+    return views.table([], rows, tones=[TONES.get(row[2], "muted") for row in rows])
 
 
 def heading(run: Run) -> str:
