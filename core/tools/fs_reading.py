@@ -96,5 +96,5 @@ class List(Tool):
 
         found = await asyncio.to_thread(names)
         rest = [f"[{len(found) - MOST_NAMES:,} more]"] * (len(found) > MOST_NAMES)
-        summary = "1 entry" if len(found) == 1 else f"{len(found):,} entries"
+        summary = counted(len(found), "entry", "entries")
         return Outcome("\n".join(found[:MOST_NAMES] + rest) or "[empty folder]", summary=summary)
