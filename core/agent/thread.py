@@ -108,6 +108,10 @@ class Thread(Host):
         """Start a turn, or hand `message` to the running one. With no message, go on from where it stopped."""
         if message:
             message.setdefault("origin", setup.origin)
+            if setup.bounds:
+                message["bounds"] = list(setup.bounds)
+            if setup.tools is not None:
+                message["tools"] = list(setup.tools)
             if self.turn:  # It is shown as waiting, so it has to outlive a crash.
                 self.append({"type": "recorded", "key": "waiting", "value": dict(message)})
             self.inbox.append(message)

@@ -75,8 +75,8 @@ async def retry(client: Client, *, thread: str, turn: str = "", options: Options
     target = threads.find(client, thread)
     first = _opening(target, turn)
     _, setup = await starting.prepare(client, target, "again", options or {})
-    kind, _, sender = first["origin"].partition(":")
-    setup = replace(setup, origin=first["origin"], bounds=(sender,) if kind == "thread" else ())
+    tools = tuple(first["tools"]) if "tools" in first else None
+    setup = replace(setup, origin=first["origin"], bounds=tuple(first.get("bounds", ())), tools=tools)
     message: Message = {"type": "message", "text": first["text"], "attachments": first.get("attachments", [])}
     _drop_from(target, first, "retried")
     return await starting.start(target, message, setup)

@@ -74,6 +74,10 @@ class Message(Logged):
     type: Literal["message"]
     text: str
     attachments: NotRequired[list[Attachment]]
+    bounds: NotRequired[list[str]]
+    """The threads that caused it. A retry is held to their limits too."""
+    tools: NotRequired[list[str]]
+    """The patterns that narrowed the tools of its turn."""
 
 
 class Context(Logged):

@@ -71,6 +71,8 @@ def test_an_automation_is_held_to_its_author_after_a_restart(machine, obliging):
     thread = user(machine, "automations", "trigger", "notes")["thread_id"]
     settled(machine.client(), thread, "waiting")
     user(machine, "threads", "cancel", thread)
+    assert machine.laintas("threads", "retry", thread).returncode == 6
+    user(machine, "threads", "cancel", thread)
     user(machine, "threads", "delete", author.thread, "--yes")
     orphan = machine.laintas("automations", "trigger", "notes")
     assert orphan.returncode == 5 and "was deleted" in orphan.stderr and not (machine.root / "a.txt").exists()
