@@ -1,9 +1,13 @@
 """`laintas --script`: the lines of standard input, routed and run one at a time."""
 
 import io
+import os
+import re
+import shlex
 import sys
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from laintas.app.cli import output
@@ -17,20 +21,25 @@ from laintas.core.routing.surroundings import Surroundings
 
 TOLD_OUTPUT = 12_000
 TOLD_COMMANDS = 8
+# The first line of a loop, a condition or a function may read as a sentence, until the next one opens its body.
+HEAD = re.compile(r"\s*(?:(?:for|select|while|until|if|function)\s|[\w:.-]+\s*\(\)\s*$)")
+BODY = re.compile(r"\s*(?:do|then|\{)(?:\s|$)")
+CASE = re.compile(r"\s*case\s+\S+\s+in\s*$")
 
 
 class Script:
     def __init__(self, run: Run, shell: Shell, lines: Iterator[str]) -> None:
         self._run = run
         self._shell = shell
-        self._lines = enumerate((line.rstrip("\n") for line in lines), 1)
+        self._lines: Iterator[tuple[int, str]] = enumerate((line.rstrip("\n") for line in lines), 1)
         self._untold: list[str] = []
         self._tail = b""
 
     def run(self) -> int:
         """Every line is tried, until one ends the shell. The exit code is that of the last one that failed."""
         status = 0
-        for number, line in self._lines:
+        while entry := next(self._lines, None):
+            number, line = entry
             if line.strip() in ("/quit", "/q", "/exit"):
                 break
             if line.strip() and not line.lstrip().startswith("#"):
@@ -51,14 +60,23 @@ class Script:
             self._run.open_thread()
             self._untold = []
             return Exit.DONE
+        if line.split()[0] == "/cwd":
+            folder = line.strip().removeprefix("/cwd").strip()
+            return self._run_command(f" cd -- {shlex.quote(os.path.expanduser(folder))}" if folder else " pwd")
         if where == "slash":
             return self._run.command(line)
-        if where == "shell":
+        if where == "shell" or self._opens_a_body(line):
             return self._run_command(unmarked(line))
         if where == "unsure":
             raise Failure("This could be a command or a sentence. Start it with ! or ? to say which.", Exit.USAGE)
         ran, self._untold = "\n".join(self._untold), []
         return self._run.say(unmarked(line).strip(), data=ran, cwd=shell.cwd, env=shell.env)
+
+    def _opens_a_body(self, line: str) -> bool:
+        if HEAD.match(line) and (following := next(self._lines, None)):
+            self._lines = chain([following], self._lines)
+            return bool(BODY.match(following[1]))
+        return bool(CASE.match(line))
 
     def _run_command(self, command: str) -> int:
         # The body of a loop or of a here-document must not be run as lines of its own.

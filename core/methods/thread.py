@@ -10,6 +10,7 @@ from laintas.core.agent.opening import open_thread
 from laintas.core.agent.turn import Setup
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Event
+from laintas.core.safety.modes import Modes
 from laintas.core.server.client import Client
 from laintas.core.server.rpc import method
 
@@ -20,6 +21,8 @@ Count = Annotated[int, Meta(ge=0, le=2**53)]
 @method("thread.open")
 async def open_(client: Client, *, resume: str = "") -> str:
     """A new or a resumed thread, whose events this client gets from now on as `thread.event`."""
+    if "mode" in client.options:
+        client.workspace.service(Modes).named(client.options["mode"])
     thread = open_thread(client.workspace, resume)
 
     def forward(event: Event) -> None:

@@ -51,7 +51,7 @@ def test_a_script_routes_each_line(machine, model):
     lines = "\ufeffmkdir sub\r\ncd sub; export K=7\r\necho $K > k.txt\nls absent.txt\n\nwhy did that fail?\n/cwd\n"
     done = machine.laintas("--script", *machine.flags, input=lines)
     assert (machine.root / "sub/k.txt").read_text() == "7\n"
-    assert done.stdout.startswith("Because it is absent.\nworkspace")
+    assert done.stdout == f"Because it is absent.\n{machine.root}/sub\n"
     assert done.returncode == 1 and "No such file" in model.told
 
 
@@ -68,6 +68,23 @@ def test_a_script_has_one_shell_and_never_runs_a_body_as_lines(machine, model):
     assert not (machine.root / "ran").exists() and "what next?" not in model.told
     done = machine.laintas("--script", "--output-format", "json", input="echo hi\nwhile true; do\ntouch ran\n")
     assert (done.returncode, json.loads(done.stdout)) == (2, {"command": "echo hi", "exit": 0, "output": "hi\n"})
+
+
+def test_a_script_joins_a_body_that_opens_on_the_next_line(machine, model):
+    model.script("Then try again.")
+    lines = [
+        *("for word in one two", "do", "echo $word", "done", "if false", "then touch ran", "fi"),
+        *("later()", "{", "touch ran", "}", "case a in", "b) touch ran;;", "esac"),
+        *("if it fails, what should I do?", "/cwd ~", "/cwd"),
+    ]
+    done = machine.laintas("--script", *machine.flags, input="\n".join(lines))
+    assert (done.returncode, done.stdout) == (0, f"one\ntwo\nThen try again.\n{machine.home}\n")
+    assert not (machine.root / "ran").exists()
+
+
+def test_a_mistyped_mode_is_refused_before_any_turn(machine, model):
+    done = machine.execute("look around", "--mode", "reveiw")
+    assert (done.returncode, model.requests) == (4, []) and "review" in done.stderr
 
 
 def test_a_huge_piped_log_keeps_its_start_and_its_end(machine, model):
