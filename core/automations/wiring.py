@@ -33,4 +33,10 @@ def disabled_automations(window: Window) -> Iterator[Badge]:
     names = [one.name for one in window.computer.service(Scheduler).automations.values() if one.status == "disabled"]
     if names:
         which = f"automation {names[0]}" if len(names) == 1 else f"{len(names)} automations"
-        yield {"place": "bar", "order": 80, "text": f"{which} disabled: /automations", "tone": "bad"}
+        yield {
+            "place": "bar",
+            "order": 80,
+            "text": f"{which} disabled: /automations",
+            "tone": "bad",
+            "command": "/automations",
+        }

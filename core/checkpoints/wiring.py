@@ -75,7 +75,13 @@ async def keep_to_budget(turn: Turn) -> None:
 def progress(window: Window) -> Iterator[Badge]:
     if (keeper := _keeper(window.workspace)) and (keeper.progress or keeper.problem):
         tone: Tone = "muted" if keeper.progress else "warn"
-        yield {"place": "bar", "order": 70, "text": keeper.progress or "no checkpoints", "tone": tone}
+        yield {
+            "place": "bar",
+            "order": 70,
+            "text": keeper.progress or "no checkpoints",
+            "tone": tone,
+            "command": "/snapshots",
+        }
 
 
 @seams.core_stopping.add

@@ -30,4 +30,4 @@ def where(window: Window) -> Iterator[Badge]:
     if window.workspace.root == workspaces.home():
         yield {"place": "header", "order": 1, "text": "Chief of Staff", "tone": "accent"}
     if name := window.options.get("on"):
-        yield {"place": "bar", "order": -10, "text": f"on {name}", "tone": "accent"}
+        yield {"place": "bar", "order": -10, "text": f"on {name}", "tone": "accent", "command": "/whoami"}

@@ -15,7 +15,13 @@ def offered(window: Window) -> Iterator[Badge]:
     if offer and offer.places:
         remote = any(offer.places)
         text = "helpwo remote" if remote else "helpwo"
-        yield {"place": "bar", "order": 80, "text": text, "tone": "warn" if remote else "accent"}
+        yield {
+            "place": "bar",
+            "order": 80,
+            "text": text,
+            "tone": "warn" if remote else "accent",
+            "command": "/helpwo status",
+        }
 
 
 @seams.keeps_core_alive.add

@@ -78,11 +78,17 @@ def model_name(window: Window) -> Iterator[Badge]:
     try:
         chosen = selection.select(window.thread, window.setup())
     except Failure:
-        yield {"place": "header", "order": 10, "text": "model: see /backend status", "tone": "warn"}
+        yield {
+            "place": "header",
+            "order": 10,
+            "text": "model: see /backend status",
+            "tone": "warn",
+            "command": "/backend status",
+        }
         return
     effort = window.computer.config[EFFORT]
     text = f"{chosen.title}{f' ({effort})' * (effort != 'default')}" if chosen else "no model yet"
-    yield {"place": "header", "order": 10, "text": text, "tone": "muted"}
+    yield {"place": "header", "order": 10, "text": text, "tone": "muted", "command": "/model"}
 
 
 @seams.panels.add

@@ -37,4 +37,4 @@ async def conclude(turn: Turn) -> None:
 @seams.badges.add
 def planning_badge(window: Window) -> Iterator[Badge]:
     if "plan" in window.thread.profile and (plan := window.workspace.service(Plans).of(window.thread)) and plan.open:
-        yield {"place": "bar", "order": 55, "text": "planning (read-only)", "tone": "accent"}
+        yield {"place": "bar", "order": 55, "text": "planning (read-only)", "tone": "accent", "command": "/plan status"}
