@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 import shutil
 import socket
 from collections.abc import Callable
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
     from laintas.core.sandbox.confinement import Confinement
     from laintas.core.server.window import Window
 
-SUPERVISOR = (INTEGRATION / "supervisor.bash").read_text()
+SUPERVISOR = re.sub(r"(?m)^ *#.*|\n", " ", (INTEGRATION / "supervisor.bash").read_text())
 NO_EDITOR = "sh -c 'echo No editor is available here: pass the text as an argument. >&2; exit 1' editor"
 UNATTENDED = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "PSQL_PAGER"), "cat"),

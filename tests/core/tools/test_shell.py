@@ -31,8 +31,9 @@ def test_the_directory_and_exports_carry_over_and_the_card_shows_them(machine, m
 
 
 def test_exit_ends_only_that_command(machine, model):
-    run(machine, model, "exit 3", "echo ' M unstaged' >/dev/tty")
-    assert model.results == ["[exit 3]", " M unstaged\n[exit 0]"]
+    run(machine, model, "exit 3", "echo ' M unstaged' >/dev/tty", "true\nnonesuch")
+    assert model.results[:2] == ["[exit 3]", " M unstaged\n[exit 0]"]
+    assert model.results[2].startswith("bash: line 2: nonesuch: command not found")
 
 
 @needs("git")
