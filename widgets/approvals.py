@@ -45,7 +45,8 @@ def card_rows(card: Card, width: int, palette: Palette) -> list[Row]:
     home, directory = os.path.expanduser("~"), card["directory"]
     if f"{directory}/".startswith(f"{home}/"):
         directory = "~" + directory.removeprefix(home)
-    return rows + text_rows(f"in {directory}", width, palette["muted"])
+    explained = [f"[{option['label']}] {option['about']}" for option in card.get("options", []) if "about" in option]
+    return rows + text_rows("\n".join([f"in {directory}", *explained]), width, palette["muted"])
 
 
 class Approvals(Themed, can_focus=True):

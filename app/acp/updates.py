@@ -113,6 +113,7 @@ class Translator:
         if "command" in card:
             shown += content.of_call(views.code(card["command"], "bash"), None)
             notes.append(f"In {card['directory']}")
+        notes += [f"{one['label']} {one['about']}." for one in card.get("options", []) if "about" in one]
         asker = "" if key in self._ids or not key[1] else f"{card['asker']}: "
         return schema.ToolCallUpdate(
             tool_call_id=self._ids.get(key, card["id"]),

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from laintas.core.protocol.window import Completion, Panel
 
 SIDE_BY_SIDE_FROM = 120
+# The rows of a one-line edit with its context. Such a card may cover all of a short transcript.
+SHORT_CARD = 12
 
 
 class Layout(Screen[None], inherit_bindings=False):
@@ -114,7 +116,8 @@ class Layout(Screen[None], inherit_bindings=False):
         if self.terminals.zoomed:
             styles.width = styles.height = "100%"
         cast("Workbench", self.app).remember_layout()
-        self.approvals.sheet.styles.max_height = max(3, (height - 6 - rows) * 3 // 4)
+        room = height - 6 - rows
+        self.approvals.sheet.styles.max_height = max(3, room * 3 // 4, min(room, SHORT_CARD))
 
     def on_divider_dragged(self, event: Divider.Dragged) -> None:
         if event.divider is self.upright:

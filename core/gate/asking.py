@@ -69,7 +69,7 @@ def _card(step: Step) -> Card:
 
 
 async def _offer(step: Step, card: Card) -> None:
-    ruling, options, notes = step.service(Ruling), card["options"], card["notes"]
+    ruling, options = step.service(Ruling), card["options"]
     if limits.is_isolated(step.turn):
         return
     has_sandbox = step.intent.command is not None and not await step.computer.service(Sandbox).problem()
@@ -78,17 +78,17 @@ async def _offer(step: Step, card: Card) -> None:
     if step.decision.always:
         return
     if ruling.lacks_sandbox:
-        options.append({"id": "unconfined", "label": "Always unconfined"})
-        notes.append("[Always unconfined] runs auto-approved commands with all your rights, until this window closes.")
+        about = "runs auto-approved commands with all your rights, until this window closes"
+        options.append({"id": "unconfined", "label": "Always unconfined", "about": about})
     elif ruling.offers:
         rules = ", ".join(f"`{rule}`" for rule in ruling.offers)
-        options.append({"id": "always" if has_sandbox or step.intent.command is None else "outside", "label": "Always"})
+        kind = "always" if has_sandbox or step.intent.command is None else "outside"
+        about = f"saves {rules} for this project{', in the sandbox' * has_sandbox}"
+        options.append({"id": kind, "label": "Always", "about": about})
         if has_sandbox:
             options.append({"id": "outside", "label": "Always, unconfined"})
-        notes.append(f"[Always] saves {rules} for this project{', in the sandbox' * has_sandbox}.")
     elif _edit_mode_would_allow(step):
-        options.append({"id": "edits", "label": "Always"})
-        notes.append("[Always] switches to edit mode, where edits in the project go ahead.")
+        options.append({"id": "edits", "label": "Always", "about": "switches to edit mode, where edits do not ask"})
 
 
 def _edit_mode_would_allow(step: Step) -> bool:

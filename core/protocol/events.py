@@ -50,6 +50,8 @@ class Option(TypedDict):
 
     id: str
     label: str
+    about: NotRequired[str]
+    """What choosing it does, to follow its label."""
 
 
 class Card(TypedDict):

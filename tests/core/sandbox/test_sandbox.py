@@ -230,7 +230,7 @@ def test_a_saved_rule_is_confined_and_a_person_s_approval_is_not(machine, model)
         begin(window, model, f"bash mark.sh {word}")
         card = window.answer(option=option)
         window.turn_end()
-    assert "[Always] saves `bash mark.sh …` for this project, in the sandbox." in card["notes"]
+    assert card["options"][0]["about"] == "saves `bash mark.sh …` for this project, in the sandbox"
     assert "Read-only file system" in perform(window, model, "bash mark.sh saved")[0]
     assert marks.read_text() == "once\n"
     window.command("/policy remove 1")
