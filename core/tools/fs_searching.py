@@ -14,6 +14,7 @@ from laintas.core.programs import children
 from laintas.core.programs.python import module_command
 from laintas.core.protocol.errors import Failure
 from laintas.core.safety import limits
+from laintas.core.wording import counted
 
 MOST_RESULTS = 200
 PATIENCE = 30
@@ -80,4 +81,4 @@ def _listing(lines: list[str], one: str, noun: str) -> Outcome:
     if len(lines) > MOST_RESULTS:
         text = "\n".join([*lines[:MOST_RESULTS], "[there are more: narrow the search]"])
         return Outcome(text, summary=f"{MOST_RESULTS}+ {noun}")
-    return Outcome("\n".join(lines) or f"[no {noun}]", summary=f"{len(lines)} {one if len(lines) == 1 else noun}")
+    return Outcome("\n".join(lines) or f"[no {noun}]", summary=counted(len(lines), one, noun))
