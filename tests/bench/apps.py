@@ -1,20 +1,13 @@
 """Hosted apps: opening sessions, and a message's way through the bridge."""
 
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
-from tests.bench.figure import Figure, percentile
+from tests.bench.figure import Figure, milliseconds, percentile
 from tests.support.apps import App, obey, order
 from tests.support.machine import Machine
 from tests.support.model import ScriptedModel
-
-
-def milliseconds(work):
-    began = time.perf_counter()
-    work()
-    return (time.perf_counter() - began) * 1000
 
 
 def figures():

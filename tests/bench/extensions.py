@@ -8,7 +8,7 @@ from statistics import median
 import acp
 from acp import schema
 
-from tests.bench.figure import Figure
+from tests.bench.figure import Figure, milliseconds
 from tests.bench.outer import Outer
 from tests.support.customising import greeter, results_of, stock_up, use, write_extension
 from tests.support.machine import LAINTAS, Machine
@@ -34,7 +34,7 @@ def figures():
         yield from finding(window, model)
         write_extension(empty, "greeter", greeter("Hello"))
         plain.command("/extensions trust greeter --yes")
-        yield Figure("an extension's command", median(timed(plain.command, "/greet") for _ in range(21)), "ms")
+        yield Figure("an extension's command", median(milliseconds(plain.command, "/greet") for _ in range(21)), "ms")
         yield from asyncio.run(editing(empty, model))
 
 
@@ -44,12 +44,6 @@ def start(machine):
         times = app.wait("a command or a sentence") - app.began, app.wait("~/shop $") - app.began
     machine.stop()
     return times
-
-
-def timed(work, *arguments):
-    began = time.perf_counter()
-    work(*arguments)
-    return (time.perf_counter() - began) * 1000
 
 
 def to_request(window, model):

@@ -1,5 +1,6 @@
 """One measured figure."""
 
+import time
 from dataclasses import dataclass
 
 
@@ -27,6 +28,12 @@ class Figure:
         bounds = [f"{sign} {bound:g}{unit}" for sign, bound in (("≤", self.at_most), ("≥", self.at_least)) if bound]
         verdict = "" if self.met else "MISSED"
         return f"  {self.name:<56}{f'{self.value:.4g} {self.unit}':>14}  {against:<18}{' '.join(bounds):<14}{verdict}"
+
+
+def milliseconds(work, *arguments):
+    began = time.perf_counter()
+    work(*arguments)
+    return (time.perf_counter() - began) * 1000
 
 
 def percentile(samples, share):

@@ -1,12 +1,11 @@
 """A decision, by itself and through the gate; masking; and what the sandbox adds to a command."""
 
 import statistics
-import time
 from itertools import pairwise
 
 from laintas.policy.masking import Masker
 from laintas.policy.syntax import parsing
-from tests.bench.figure import Figure, percentile
+from tests.bench.figure import Figure, milliseconds, percentile
 from tests.policy.cases import judged, own_cases
 from tests.support.machine import Machine
 from tests.support.model import ScriptedModel
@@ -20,12 +19,6 @@ LARGE = {
     "250 KB of commands": "".join(f"grep -n a src/file{number}.py | head -3\n" for number in range(6500)),
 }
 REFUSED = {"over 256 KB": "ls " * 2**20, "nested 10,000 deep": "$(" * 10_000 + ")" * 10_000}
-
-
-def milliseconds(function, *arguments):
-    began = time.perf_counter()
-    function(*arguments)
-    return (time.perf_counter() - began) * 1000
 
 
 def figures():

@@ -35,7 +35,7 @@ class Paced(Handler):
 
 def figures():
     with ScriptedModel() as model, Machine(model) as machine:
-        model._server.RequestHandlerClass = Paced
+        model.server.RequestHandlerClass = Paced
         model.respond = say(REPLY)
         open_shop(machine)
         yield from streaming(machine)

@@ -4,8 +4,10 @@ import json
 import threading
 import time
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from itertools import count
+
+from tests.support.background import Served
 
 CALL_NUMBERS = count(1)
 
@@ -38,8 +40,10 @@ def together(*steps):
     return Step("".join(step.text for step in steps), tuple(one for step in steps for one in step.calls))
 
 
-class ScriptedModel:
+class ScriptedModel(Served):
     def __init__(self):
+        super().__init__(Handler)
+        self.url += "/v1"
         self.steps = []
         self.respond = None
         """A function from a request to its step, in place of `steps`."""
@@ -47,18 +51,6 @@ class ScriptedModel:
         self.bodies = []
         self.headers = []
         self.arrivals = []
-        self._server = Server(("127.0.0.1", 0), Handler)
-        self._server.model = self
-        self.port = self._server.server_port
-        self.url = f"http://127.0.0.1:{self.port}/v1"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def script(self, *steps):
         """Each a step, a text to say, or a function from the request to either."""
@@ -80,13 +72,6 @@ class ScriptedModel:
         return "\n".join(str(message.get("content")) for message in self.requests[-1]["messages"])
 
 
-class Server(ThreadingHTTPServer):
-    request_queue_size = 128
-
-    def handle_error(self, request, client_address):
-        """A client may hang up at any moment."""
-
-
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -101,7 +86,7 @@ class Handler(BaseHTTPRequestHandler):
             self._json(404, {"error": {"message": "not found"}})
 
     def do_POST(self):
-        model, body = self.server.model, self.rfile.read(int(self.headers["content-length"]))
+        model, body = self.server.owner, self.rfile.read(int(self.headers["content-length"]))
         if self.path != "/v1/chat/completions":
             self._json(404, {"error": {"message": "not found"}})
             return

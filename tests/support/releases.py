@@ -1,27 +1,19 @@
 """A release channel on loopback, in the format of GitHub Releases."""
 
 import json
-from contextlib import ExitStack
 from hashlib import sha256
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
-from tests.support.background import in_background
+from tests.support.background import Served
 
 
-class ReleaseServer(ExitStack):
+class ReleaseServer(Served):
     def __init__(self):
-        super().__init__()
+        super().__init__(Handler)
         self.files = {}
         """By path: bytes, or the address to redirect to."""
         self.asked = []
-        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-        self._server.channel = self
-        self.base = f"http://127.0.0.1:{self._server.server_port}"
-        self.url = f"{self.base}/releases/latest"
-
-    def __enter__(self):
-        self.enter_context(in_background(self._server))
-        return self
+        self.base, self.url = self.url, f"{self.url}/releases/latest"
 
     def publish(self, tag, assets, sums=True):
         """As on GitHub, each asset's address redirects to where it is stored."""
@@ -39,8 +31,8 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self):
-        self.server.channel.asked.append(self.path)
-        found = self.server.channel.files.get(self.path)
+        self.server.owner.asked.append(self.path)
+        found = self.server.owner.files.get(self.path)
         self.send_response(404 if found is None else 302 if isinstance(found, str) else 200)
         if isinstance(found, str):
             self.send_header("Location", found)

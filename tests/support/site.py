@@ -7,7 +7,7 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.model import Server
+from tests.support.background import Served
 
 CUT = object()
 """In a body's pieces: hang up here."""
@@ -57,25 +57,12 @@ def events(items, *, named=False):
     return Answer(pieces(), kind="text/event-stream")
 
 
-class Site:
+class Site(Served):
     def __init__(self, routes=None, tls=None):
+        super().__init__(Handler, tls)
         self.routes = routes or {}
         """By path: an answer, a function from what was asked to one, or a list of either to give in turn."""
         self.asked = []
-        self._server = Server(("127.0.0.1", 0), Handler)
-        if tls:
-            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self._server.site = self
-        self.port = self._server.server_port
-        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.port}"
-
-    def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self._server.shutdown()
-        self._server.server_close()
 
     def at(self, path):
         return [asked for asked in self.asked if asked.path == path]
@@ -100,7 +87,7 @@ class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         target, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("content-length", 0)))
         query, port = dict(parse_qsl(target.query)), self.client_address[1]
-        answer = self.server.site.answer(Asked(self.command, target.path, query, self.headers, body, port))
+        answer = self.server.owner.answer(Asked(self.command, target.path, query, self.headers, body, port))
         body = json.dumps(answer.body) if isinstance(answer.body, dict | list) else answer.body
         self.send_response(answer.status)
         for name, value in {"content-type": answer.kind, "transfer-encoding": "chunked", **answer.headers}.items():

@@ -5,16 +5,16 @@ import ssl
 import stat
 import subprocess
 import sys
-import threading
 import zipfile
 from functools import partial
 from hashlib import sha256
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
 from laintas.core.extensions import archive, manifest
 from laintas.core.protocol.errors import Exit, Failure
+from tests.support.background import Served
 from tests.support.customising import greeter, refusal, write_extension
 from tests.support.needs import needs
 
@@ -140,12 +140,10 @@ def test_a_static_registry_is_checked_by_hash(machine):
         machine.write(site / "index.json", {"extensions": [entry | {"id": id} for id in ("ada/hi", "laintas/hi")]})
         return entry["sha256"]
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=site)) as server:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(machine.home / "cert", machine.home / "key")
-        server.socket = context.wrap_socket(server.socket, server_side=True)
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
-        window, rest = machine.window(), f"--yes --registry https://127.0.0.1:{server.server_port}"
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(machine.home / "cert", machine.home / "key")
+    with Served(partial(SimpleHTTPRequestHandler, directory=site), context) as server:
+        window, rest = machine.window(), f"--yes --registry {server.url}"
         first = release("honest")
         window.command(f"/extensions install ada/hi {rest}")
         assert refusal(window, f"/extensions install laintas/hi {rest}").code == Exit.NOT_FOUND
@@ -154,4 +152,3 @@ def test_a_static_registry_is_checked_by_hash(machine):
         release("rewritten")
         assert "immutable" in str(refusal(window, f"/extensions install ada/hi {rest}"))
         assert window.command("/greet") == "honest"
-        server.shutdown()

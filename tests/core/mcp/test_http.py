@@ -1,7 +1,6 @@
 import base64
 import json
 import re
-import threading
 from hashlib import sha256
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -9,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 import httpx
 import pytest
 
+from tests.support.background import in_background
 from tests.support.customising import notices, results_of, use
 from tests.support.mcp_server import Server
 from tests.support.waiting import until
@@ -68,11 +68,9 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def site():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    with in_background(ThreadingHTTPServer(("127.0.0.1", 0), Handler)) as server:
         server.url, server.token, server.session = f"http://127.0.0.1:{server.server_port}", "first", "one"
-        threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         yield server
-        server.shutdown()
 
 
 def test_signing_in_once_outlasts_tokens_sessions_and_the_core(machine, model, site):
