@@ -37,7 +37,7 @@ class Seam(Generic[F]):
 core_started: Seam[Callable[[Computer], Awaitable[None]]] = Seam()
 """Runs once the features have loaded, and before any turn."""
 warming: Seam[Callable[[], None]] = Seam()
-"""Runs once, off the loop, when the user starts to type: the place to import what a turn will need."""
+"""Runs once, off the loop, soon after a window opens or before a turn: imports what a first request needs."""
 sentence_begun: Seam[Callable[[Window], Awaitable[None]]] = Seam()
 """After `warming`, at each key while the prompt box holds words that would go to the agent."""
 core_stopping: Seam[Callable[[Computer], Awaitable[None]]] = Seam()
@@ -52,6 +52,8 @@ panels: Seam[Callable[[Window], Iterable[Panel]]] = Seam()
 
 turn_started: Seam[Callable[[Turn], Awaitable[None]]] = Seam()
 """Before the user's message is logged: the place for `thread.tell(key, text)`."""
+while_thinking: Seam[Callable[[Turn], Awaitable[None]]] = Seam()
+"""Beside the turn, once its first request has had time to leave: the place to prepare what only tool calls need."""
 before_request: Seam[Callable[[Turn], Awaitable[None]]] = Seam()
 """Before each model request. May append context, wait, or raise `Paused` or `Failure`."""
 after_step: Seam[Callable[[Turn], Awaitable[None]]] = Seam()

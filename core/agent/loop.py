@@ -12,6 +12,8 @@ from laintas.core.gate import gate
 from laintas.core.models import backends
 from laintas.core.protocol.events import Call, Reply, Result
 
+HEAD_START = 0.05
+
 
 async def run_turn(turn: Turn) -> None:
     """Alternate between the model and its tools until it stops asking for any."""
@@ -22,6 +24,7 @@ async def run_turn(turn: Turn) -> None:
     if turn.given:
         await _perform(turn, turn.given)
         return
+    turn.computer.spawn(_think_ahead(turn))
     while True:
         thread.take_inbox()
         reply = await turn.unless(turn.stopped, _respond(turn))
@@ -36,6 +39,14 @@ async def run_turn(turn: Turn) -> None:
         for check in seams.after_step:
             await check(turn)
         _check_progress(turn, failures, reply["calls"], results)
+
+
+async def _think_ahead(turn: Turn) -> None:
+    """Work on another thread would take the interpreter from the request, so that goes first."""
+    await asyncio.wait([turn.task], timeout=HEAD_START)
+    for prepare in seams.while_thinking:
+        if not turn.task.done():
+            await prepare(turn)
 
 
 async def _perform(turn: Turn, call: Call) -> None:

@@ -17,7 +17,7 @@ def keep_told(key: str, current: Callable[[Turn], str], over: str) -> None:
     async def at_start(turn: Turn) -> None:
         if not turn.given and not turn.thread.profile.get("isolated"):
             text = current(turn)
-            if text or any(event["type"] == "context" and event["key"] == key for event in turn.thread.events):
+            if text or key in turn.thread.told.latest:
                 turn.thread.tell(key, text or over)
 
     async def after_compaction(turn: Turn) -> None:

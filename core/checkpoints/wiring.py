@@ -35,7 +35,7 @@ def load_checkpoints() -> None:
     importlib.import_module("laintas.core.checkpoints.guarding")
 
 
-@seams.turn_started.add
+@seams.while_thinking.add
 async def begin_first_checkpoint(turn: Turn) -> None:
     from laintas.core.checkpoints import guarding
 

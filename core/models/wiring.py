@@ -4,7 +4,6 @@ import importlib
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import partial
 
 from laintas.core import seams
 from laintas.core.agent.turn import Turn
@@ -20,30 +19,19 @@ from laintas.core.server.window import Window
 
 
 @seams.core_started.add
-async def plan_warming(computer: Computer) -> None:
+async def spare_httpx(_: Computer) -> None:
     # httpx does without its command line if that cannot be imported, which spares the core click and pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    seams.warming.add(partial(warm, computer))
 
 
-def warm(computer: Computer) -> None:
-    """Load all that a first request would otherwise wait for."""
+@seams.warming.add
+def load_client() -> None:
+    """What every backend needs. Certificates and prices are large, and wait for a sentence to a model that has them."""
     import anyio
-
-    from laintas.core.network import connections
-    from laintas.core.usage import prices
 
     for module in ("laintas.core.models.calling", "httpcore", "encodings.idna"):
         importlib.import_module(module)
     anyio.run(anyio.sleep, 0)  # It loads its asyncio backend on first use.
-    for client in list(computer.clients):
-        with suppress(Failure):
-            if chosen := selection.resolve(computer, client.options.get("model", ""), client.options, client.env):
-                url = chosen.backend.profile.url
-                if url.startswith("https:"):
-                    connections.tls(*connections.trust_in(client.env))
-                if prices.may_be_listed(chosen.backend, chosen.model):
-                    prices.look_up(url, chosen.model)
 
 
 @seams.sentence_begun.add

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import importlib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -28,10 +30,10 @@ if TYPE_CHECKING:
 LEVEL_TONES: dict[str, Tone] = {"enforce": "muted", "audit": "warn", "disabled": "bad"}
 
 
-@seams.warming.add
-def load_parsers() -> None:
-    from laintas.policy import reading  # noqa: F401
-    from laintas.policy.syntax import with_bashlex  # noqa: F401
+@seams.while_thinking.add
+async def load_parsers(_: Turn) -> None:
+    for module in ("laintas.policy.reading", "laintas.policy.syntax.with_bashlex"):
+        await asyncio.to_thread(importlib.import_module, module)
 
 
 @stages.tool_set.add
@@ -79,7 +81,7 @@ def _warn(thread: Thread) -> None:
 async def tell_mode(turn: Turn) -> None:
     thread, absence = turn.thread, turn.service(Absence)
     mode = limits.mode(thread, turn.setup.options)
-    if mode.name != "act" or any(event["type"] == "context" and event["key"] == "mode" for event in thread.events):
+    if mode.name != "act" or "mode" in thread.told.latest:
         tools = f"Your tools: {', '.join(mode.allowed_tools)}." if mode.allowed_tools is not None else ""
         denied = f"Not available: {', '.join(mode.denied_tools)}." if mode.denied_tools else ""
         parts = (f"The mode is now {mode.name}.", mode.instructions or mode.description, tools, denied)

@@ -64,6 +64,8 @@ async def serve(post: Post, *, service: bool) -> None:
 
 def main() -> None:
     gc.disable()
+    # After each system call the loop waits this long for a busy worker thread, and by default five times as long.
+    sys.setswitchinterval(0.001)
     os.chdir("/")  # Holding the first client's directory would keep its disk from being unmounted.
     os.closerange(3, 1024)  # Whatever that client inherited, such as a pipe that someone waits on.
     try:

@@ -21,7 +21,7 @@ def load_features() -> None:
 
 
 def load_tools() -> None:
-    """Apart from the rest, because they need pydantic and an idle core has no use for them."""
+    """Apart from the rest, because they need pydantic, which neither a shell nor a slash command should wait for."""
     _load("tools/*.py")
     _load("agent/loop.py")
     for warm in seams.warming:

@@ -77,6 +77,8 @@ class Window(Host):
             await tell(self)
         if self.computer.config.problem:
             self.thread.notice(self.computer.config.problem, "warn")
+        await asyncio.sleep(0.2)  # The window draws all that first.
+        await self.computer.warm()
 
     def detach(self, client: Client) -> None:
         """Everything goes on without this client."""
