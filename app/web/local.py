@@ -12,8 +12,8 @@ from laintas.app.web import assets
 from laintas.app.web.files import LARGEST_CHUNK, Folder
 from laintas.app.web.passes import Passes, among
 from laintas.app.web.visit import LARGEST_MESSAGE, Offered, Visit
+from laintas.core.network import loopback
 from laintas.core.protocol.errors import Failure
-from laintas.core.server import loopback
 
 COOKIE = "helpwo"
 NO_TOKEN = "This needs an unused link. Run /helpwo in the workbench for a new one."

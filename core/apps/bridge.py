@@ -12,8 +12,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from laintas.core.apps.agents import Agent, Full, Session
+from laintas.core.network import loopback
 from laintas.core.protocol.errors import Exit, Failure
-from laintas.core.server import loopback, rpc
+from laintas.core.server import rpc
 
 if TYPE_CHECKING:
     from laintas.core.apps.hosting import Hosted

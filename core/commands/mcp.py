@@ -6,10 +6,11 @@ import shutil
 import sys
 
 from laintas.core.commands.registry import Invocation, command
-from laintas.core.extensions import environment, reviewing
+from laintas.core.extensions import reviewing
 from laintas.core.mcp.config import Entry
 from laintas.core.mcp.server import Server
 from laintas.core.mcp.servers import Servers
+from laintas.core.programs import environment
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 
 from laintas.core.commands import flags
 from laintas.core.commands.registry import Invocation
-from laintas.core.extensions import archive, environment, installing, manifest, parts, publishing, reviewing, scaffold
+from laintas.core.extensions import archive, installing, manifest, parts, publishing, reviewing, scaffold
 from laintas.core.extensions.loader import Loader
 from laintas.core.extensions.market import Market, Package
 from laintas.core.extensions.offering import is_built_in
 from laintas.core.extensions.parts import Part
 from laintas.core.files import writing
+from laintas.core.programs import environment
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import Choice, View

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, Self
 
-from laintas.core.extensions import environment
 from laintas.core.home import private_opener
-from laintas.core.programs import children
+from laintas.core.programs import children, environment
 from laintas.core.programs.python import module_command
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Failure

@@ -11,14 +11,14 @@ from typing import Any
 
 from laintas.core.agent.thread import Thread
 from laintas.core.agent.turn import Setup
-from laintas.core.extensions import environment, parts
+from laintas.core.extensions import parts
 from laintas.core.extensions.loader import Loader
 from laintas.core.extensions.serving import Scene
 from laintas.core.hooks import declared
 from laintas.core.hooks.declared import Declared, Hook
 from laintas.core.hooks.events import GATES
 from laintas.core.models.backends import key_variables
-from laintas.core.programs import children
+from laintas.core.programs import children, environment
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.computer import Computer
 from laintas.core.server.workspace import Workspace

@@ -15,10 +15,10 @@ from mcp.client.oauth import FileOAuthStore, OAuthApp, authorize_in_browser
 from mcp.client.stdio import StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
-from laintas.core.extensions import environment
 from laintas.core.home import private_folder, private_opener
 from laintas.core.mcp.config import Entry, expanded
 from laintas.core.network.urls import is_private_channel
+from laintas.core.programs import environment
 from laintas.core.protocol import wire
 from laintas.core.protocol.errors import Failure
 from laintas.core.server.workspace import Workspace

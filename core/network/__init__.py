@@ -1,1 +1,1 @@
-"""Reaching other servers over HTTP: where a URL leads, and the clients that go there."""
+"""HTTP: where a URL leads, the clients that go there, and servers on loopback."""

@@ -1,1 +1,1 @@
-"""Running the programs that the core itself needs, outside any terminal."""
+"""Running programs outside any terminal."""
