@@ -12,7 +12,8 @@ FOLDER = getattr(os, "O_PATH", os.O_RDONLY) | os.O_DIRECTORY | os.O_NOFOLLOW
 
 
 @contextmanager
-def _folder(path: Path, *, create: bool = False) -> Iterator[int]:
+def pinned_folder(path: Path, *, create: bool = False) -> Iterator[int]:
+    """A descriptor of a real path, reached without following a link."""
     descriptor = os.open("/", FOLDER)
     try:
         for name in path.parts[1:]:
@@ -39,12 +40,12 @@ def _named(path: Path) -> Iterator[None]:
 
 def open_exactly(path: Path, flags: int) -> int:
     """`path` is a real one, so no link is followed."""
-    with _named(path), _folder(path.parent) as folder:
+    with _named(path), pinned_folder(path.parent) as folder:
         return os.open(path.name or ".", flags | os.O_NOFOLLOW, dir_fd=folder)
 
 
 @contextmanager
 def pinned(path: Path, *, create: bool = False) -> Iterator[Path]:
     """Another name for a real path, whose folder stays the same whatever is renamed. Only Linux has such names."""
-    with _named(path), _folder(path.parent, create=create) as folder:
+    with _named(path), pinned_folder(path.parent, create=create) as folder:
         yield Path(f"/proc/self/fd/{folder}", path.name) if os.path.isdir("/proc/self/fd") else path

@@ -111,7 +111,7 @@ async def search(client: Client, *, id: str, text: str, backwards: bool = True, 
 
 @method("terminal.between", early=True)
 async def between(client: Client, *, id: str, start: Cell, end: Cell) -> str:
-    return scrollback.between(client.computer.terminal(id).emulator.screen, start, end)
+    return await scrollback.between(client.computer.terminal(id).emulator.screen, start, end)
 
 
 @method("terminal.command_output", early=True)

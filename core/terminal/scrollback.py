@@ -1,9 +1,10 @@
 """Reading the scrollback and the screen as one text. A place is a line's number and a row within that line."""
 
+import asyncio
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, takewhile
 
 from laintas.core.protocol.terminal import Place
 from laintas.core.terminal import reflow
@@ -12,6 +13,7 @@ from laintas.core.terminal.history import Drawn, Skipped
 from laintas.core.terminal.line import PEN_END, PEN_START, Line
 from laintas.core.terminal.screen import Screen
 
+ROWS_AT_ONCE = 250
 PENS = re.compile(f"{PEN_START}[^{PEN_END}]*{PEN_END}")
 
 
@@ -68,15 +70,18 @@ def moved(screen: Screen, start: Place, by: int) -> Place:
     return number, max(index, 0)
 
 
-def between(screen: Screen, start: tuple[int, ...], end: tuple[int, ...]) -> str:
+async def between(screen: Screen, start: tuple[int, ...], end: tuple[int, ...]) -> str:
     """The text from one cell to just before another, each given as a place and a column."""
-    text = []
-    for place, row in rows_from(screen, (start[0], start[1])):
-        if place > end[:2]:
-            break
-        piece = row.text(start[2] if place == start[:2] else 0, end[2] if place == end[:2] else None)
-        text.append(piece if row.wrapped else piece.rstrip(" ") + "\n")
-    return "".join(text).removesuffix("\n")
+    text, at = [], (start[0], start[1])
+    while True:
+        rows = list(islice(takewhile(lambda pair: pair[0] <= end[:2], rows_from(screen, at)), ROWS_AT_ONCE + 1))
+        for place, row in rows[:ROWS_AT_ONCE]:
+            piece = row.text(start[2] if place == start[:2] else 0, end[2] if place == end[:2] else None)
+            text.append(piece if row.wrapped else piece.rstrip(" ") + "\n")
+        if len(rows) <= ROWS_AT_ONCE:
+            return "".join(text).removesuffix("\n")
+        at = rows[-1][0]
+        await asyncio.sleep(0)
 
 
 def _block_lines(block: Drawn | Skipped) -> list[str]:

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from laintas.core.agent.turn import Turn
     from laintas.core.terminal.launcher import Launch
 
+TOOLS_AT_ONCE = 500
+
 
 async def give_token(launch: Launch) -> None:
     turn = launch.step.turn
@@ -30,7 +32,7 @@ async def give_token(launch: Launch) -> None:
         return
     door = turn.computer.service(Door)
     await door.open()
-    file = turn.computer.service(Grants).issue(turn.id, _grant(turn))
+    file = turn.computer.service(Grants).issue(turn.id, await _grant(turn))
     launch.env[TOKEN_VARIABLE] = str(file)
     path = launch.env.get("PATH", os.defpath).split(":")
     launch.env["PATH"] = ":".join([str(door.programs), *(one for one in path if one != str(door.programs))])
@@ -40,20 +42,24 @@ async def give_token(launch: Launch) -> None:
 seams.before_launch.add(give_token, order=40)
 
 
-def _grant(turn: Turn) -> Grant:
+async def _grant(turn: Turn) -> Grant:
     thread, setup = turn.thread, turn.setup
     caller = Caller(thread.id, setup.bounds, in_home=thread.workspace.root == workspaces.home())
     options = starting.model_options(setup.options)
-    return Grant(caller, thread.workspace.root, setup.client_env, options, _narrowed_tools(turn))
+    return Grant(caller, thread.workspace.root, setup.client_env, options, await _narrowed_tools(turn))
 
 
-def _narrowed_tools(turn: Turn) -> tuple[str, ...] | None:
+async def _narrowed_tools(turn: Turn) -> tuple[str, ...] | None:
     """The turn's tools, if it does not have them all. Unlike its thread's, they hold on another computer too."""
     from laintas.core.gate import tool  # Loads pydantic.
 
-    specs = tool.available(turn.thread.workspace).values()
-    allowed = tuple(spec.name for spec in specs if not any(layer(turn, spec) for layer in stages.tool_set))
-    return allowed if len(allowed) < len(specs) else turn.setup.tools
+    specs, allowed = tool.available(turn.thread.workspace).values(), []
+    for count, spec in enumerate(specs, 1):
+        if not any(layer(turn, spec) for layer in stages.tool_set):
+            allowed.append(spec.name)
+        if count % TOOLS_AT_ONCE == 0:
+            await asyncio.sleep(0)
+    return tuple(allowed) if len(allowed) < len(specs) else turn.setup.tools
 
 
 @admitting.add
