@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import json
 import os
 import time
@@ -21,6 +22,8 @@ from laintas.core.store.log import ThreadRow
 
 if TYPE_CHECKING:
     from laintas.core.server.workspace import Workspace
+
+EVENTS_AT_ONCE = 1000
 
 
 class Thread(Host):
@@ -54,6 +57,18 @@ class Thread(Host):
         if self._events is None:
             self._events = self.computer.store.branch(self.id, self.head, deltas=False)
         return self._events
+
+    async def read(self) -> None:
+        """Fetch `events` a page at a time, since a long thread's would hold the loop if they were read at once."""
+        head = at = self.head
+        pages: list[list[Event]] = []
+        while self._events is None and self.head == head:
+            if page := self.page(at, EVENTS_AT_ONCE):
+                pages.append([event for event in page if event["type"] != "delta"])
+                at = page[0]["parent"]
+                await asyncio.sleep(0)
+            else:
+                self._events = [event for page in reversed(pages) for event in page]
 
     @property
     def told(self) -> Told:

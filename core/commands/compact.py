@@ -19,6 +19,7 @@ async def compact(call: Invocation) -> View:
     if call.words not in ([], ["status"]):
         raise call.misuse()
     thread = subject(call)
+    await thread.read()
     compactor = thread.service(Compactor)
     meter = compactor.meter
     if call.words:

@@ -33,6 +33,7 @@ async def prop(call: Invocation) -> View:
     if len(numbers) > 1:
         raise call.misuse()
     await call.computer.warm()
+    await thread.read()
     show = sent.body_view if "json" in call.words else sent.parts_view
     return await show(thread, turn_numbered(thread, "".join(numbers)))
 
@@ -46,6 +47,7 @@ async def detail(call: Invocation) -> View:
     """
     config, (action, *numbers) = call.computer.config, call.words or [""]
     if action == "trace" and len(numbers) <= 2 and all(map(is_number, numbers)):
+        await subject(call).read()
         return _trace(call, numbers)
     if numbers or action not in ("", "on", "off"):
         raise call.misuse()

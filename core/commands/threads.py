@@ -1,7 +1,9 @@
 """Going back to a thread, branching it, and taking it elsewhere."""
 
+import asyncio
+
 from laintas.core.agent.opening import holder_of, open_for_window, open_thread, subject
-from laintas.core.agent.thread import Thread
+from laintas.core.agent.thread import EVENTS_AT_ONCE, Thread
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
@@ -78,10 +80,12 @@ async def fork(call: Invocation) -> View:
         raise Failure("There is nothing to fork yet.", Exit.NOT_FOUND)
     _must_be_idle(source)
     copy = call.computer.new_thread(source.workspace, **source.profile)
-    copy.title = f"{source.title.removesuffix(' (fork)')} (fork)"
     copy.save()
-    call.computer.store.copy_branch(source.id, source.head, copy.id)
-    copy.head = source.head
+    copy.head = at = source.head
+    while at := call.computer.store.copy_branch(source.id, at, copy.id, EVENTS_AT_ONCE):
+        await asyncio.sleep(0)
+    copy.title = f"{source.title.removesuffix(' (fork)')} (fork)"  # Last, as one without a title is not offered.
+    copy.save()
     if call.client.window:
         await _switch(call, copy)
     return views.text(f"Thread {copy.id} is a fork of {source.id}. /resume {source.id} goes back.", "muted")
@@ -103,6 +107,7 @@ async def rewind(call: Invocation) -> View:
     numbers, parts = [word for word in words if is_number(word)], [word for word in words if word in PARTS]
     if len(numbers) > 1 or len(parts) > 1 or len(numbers + parts) < len(words):
         raise call.misuse()
+    await thread.read()
     turn = turn_numbered(thread, "".join(numbers))
     if not words and not call.yes:
         return views.picker("Rewind to before", [_turn_choice(one) for one in reversed(turns_of(thread))])
@@ -157,7 +162,8 @@ async def export(call: Invocation) -> View:
         raise call.misuse("Put a name with spaces in quotes")
     if not (thread := subject(call)).title:
         raise Failure("There is nothing to export yet.", Exit.NOT_FOUND)
-    text = exporting.as_markdown(thread.title, thread.id, thread.events)
+    await thread.read()
+    text = await asyncio.to_thread(exporting.as_markdown, thread.title, thread.id, list(thread.events))
     if call.words == ["-"]:
         return views.markdown(text)
     path = exporting.named_file(call, "".join(call.words))

@@ -82,8 +82,8 @@ async def parts_view(thread: Thread, turn: PastTurn) -> View:
         if not replies:
             raise Failure(f"Nothing was sent to a model in turn {turn.number}.", Exit.NOT_FOUND)
         sent = Sent(replies[-1]["parent"], replies[-1]["model"], SYSTEM, tool.everyday())
-    said = Conversation([event for event in thread.events if event["seq"] <= sent.head]).said
-    parts = list(_parts(Request(sent.system, said, sent.tools)))
+    conversation = await asyncio.to_thread(Conversation, [one for one in thread.events if one["seq"] <= sent.head])
+    parts = await asyncio.to_thread(list, _parts(Request(sent.system, conversation.said, sent.tools)))
     totals = Counter[str]()
     for name, _, tokens in parts:
         totals[name] += tokens

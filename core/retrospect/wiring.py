@@ -11,6 +11,7 @@ from laintas.core.store.recovery import missing_results
 
 async def answer_cut_calls(turn: Turn) -> None:
     """On a full disk a turn can end without the results that it could not write."""
+    await turn.thread.read()
     for result in missing_results(turn.thread.events):
         turn.thread.append(result)
 

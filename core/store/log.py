@@ -159,10 +159,15 @@ class Store:
         row = (event["thread"], event["seq"], event["parent"], event["type"], json.dumps(event))
         self.db.execute("INSERT INTO events VALUES (?,?,?,?,?)", row)
 
-    def copy_branch(self, source: str, head: int, target: str) -> None:
-        """The events keep their numbers, which others of them refer to."""
+    def copy_branch(self, source: str, head: int, target: str, limit: int) -> int:
+        """Copy the last `limit` events that lead to `head`, and give the one before them, or 0 at the start.
+
+        The events keep their numbers, which others of them refer to.
+        """
         with self.writing() as db:
-            db.execute(COPY, {"thread": source, "head": head, "limit": -1, "target": target})
+            db.execute(COPY, {"thread": source, "head": head, "limit": limit, "target": target})
+        query = "SELECT parent FROM events WHERE thread = ? AND seq <= ? ORDER BY seq LIMIT 1"
+        return int((self.db.execute(query, (target, head)).fetchone() or [0])[0])
 
     def messages(self, thread: str, limit: int = -1) -> Iterator[Event]:
         """What was said to the agent, on any branch, latest first."""

@@ -3,6 +3,7 @@ import re
 import pytest
 
 from laintas.core.protocol.errors import Exit, Failure
+from tests.support.long_thread import store_long_thread
 from tests.support.model import call
 from tests.support.needs import needs
 from tests.support.waiting import until
@@ -113,3 +114,13 @@ def test_continue_means_the_users_own_thread_and_not_a_hired_agents(machine, mod
     until(lambda: len(model.requests) == 2)
     machine.execute("go on", "--continue")
     assert "Apples." in model.told and len(window.view("/resume")["choices"]) == 2
+
+
+def test_a_thread_of_several_pages_is_forked_and_read_whole_and_in_order(machine):
+    store_long_thread(machine, "longlong", 250)
+    window = machine.window()
+    window.command("/fork longlong")
+    assert window.thread != "longlong"
+    exported = window.command("/export -")
+    said = [line.partition(":")[0] for line in exported.splitlines() if line.startswith("Message ")]
+    assert said == [f"Message {number // 2}" for number in range(500)]

@@ -206,3 +206,10 @@ def test_colours_and_links_reach_the_rows():
     output = "\x1b[1;38;5;200ma\x1b[0;48:2::1:2:3mb\x1b[m\x1b]8;;https://a.invalid\ac\x1b]8;;javascript:x\ad"
     runs = [("a", "200,,b,"), ("b", ",#010203,,"), ("c", ",,,https://a.invalid"), ("d", "")]
     assert emulate(output).screen.rows[0].runs() == runs
+
+
+async def test_a_long_selection_is_copied_whole():
+    lines = [f"{number} {'wraps' * (number % 9)}".strip() for number in range(3 * scrollback.ROWS_AT_ONCE)]
+    emulator = Emulator((20, 5), lambda _: None)
+    emulator.feed("\r\n".join([*lines, ""]).encode())
+    assert await scrollback.between(emulator.screen, (1, 0, 2), (len(lines), 0, 0)) == "\n".join(lines[1:])[2:] + "\n"
