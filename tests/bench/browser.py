@@ -9,6 +9,7 @@ from tests.bench.figure import Figure, percentile
 from tests.support.background import in_background
 from tests.support.browser import Relay, Tab, chromium
 from tests.support.machine import Machine
+from tests.support.model import ScriptedModel, call, say
 
 # From the key's own timestamp until the frame that first holds one more `q` has been drawn.
 STOPWATCH = """() => {
@@ -67,6 +68,23 @@ def plain_download(browser, machine, megabytes):
         return download_rate(page, lambda: page.click("#download"), megabytes)
 
 
+def large_turns(browser):
+    code = "".join(f"total_{n} = price({n}) * quantity['item {n}']\n" for n in range(10_000))
+    answer = "".join(f"Paragraph {n} has **some** `words`.\n\n" for n in range(5000)) + "The-end"
+    with ScriptedModel() as model, Machine(model) as machine:
+        tab = Tab(browser, machine.window().command("/helpwo").split()[0]).wait("~/shop $")
+        for name, step, shown in (
+            ("an answer of 5,000 paragraphs", say(answer, prompt_tokens=10), "The-end"),
+            ("the card of a 10,000-line diff", call("fs.write", path="a.py", content=code), "Approve"),
+        ):
+            model.script(step)
+            tab.page.keyboard.type("please go on")
+            began = time.perf_counter()
+            tab.enter("").wait(shown)
+            yield Figure(f"local: {name}", time.perf_counter() - began, "s")
+        tab.context.close()
+
+
 def figures():
     with Machine() as machine, Relay(machine) as relay, chromium() as browser:
         window = machine.window()
@@ -89,3 +107,4 @@ def figures():
             yield Figure(f"{way}: upload of {megabytes} MB", up, "MB/s")
             yield Figure(f"{way}: download of {megabytes} MB", down, "MB/s", plain)
             tab.context.close()
+        yield from large_turns(browser)

@@ -1,4 +1,4 @@
-"""`la` with 10,000 threads stored, against starting Python."""
+"""`la` with 10,000 threads stored, against starting Python, and `laintas -e`."""
 
 import statistics
 import subprocess
@@ -37,3 +37,20 @@ def figures():
         yield Figure("la threads follow --json, catching up", LONG_THREAD / timed(following, agent.env), "k events/s")
         yield Figure("la threads follow, catching up", LONG_THREAD / timed(following[:-1], agent.env), "k events/s")
         obliging.release.set()
+    yield from executing()
+
+
+def executing():
+    def run():
+        began = time.perf_counter()
+        assert machine.execute("say yes").stdout == "Yes.\n"
+        return (time.perf_counter() - began) * 1000
+
+    with ScriptedModel() as model, Machine(model) as machine:
+        model.respond, pairs = lambda _: "Yes.", []
+        for _ in range(9):
+            pairs.append((run(), run()))
+            machine.stop()
+    cold, warm = map(statistics.median, zip(*pairs, strict=True))
+    yield Figure("laintas -e TEXT, core not running", cold, "ms")
+    yield Figure("laintas -e TEXT, core running", warm, "ms")

@@ -10,9 +10,12 @@ from acp import schema
 
 from tests.bench.figure import Figure, milliseconds
 from tests.bench.outer import Outer
+from tests.bench.stalls import commanded, watched
+from tests.support import mcp_server
 from tests.support.customising import greeter, results_of, stock_up, use, write_extension
 from tests.support.machine import LAINTAS, Machine
-from tests.support.model import ScriptedModel, call
+from tests.support.model import ScriptedModel, call, say
+from tests.support.site import Answer, Site
 
 STARTS = 9
 
@@ -36,6 +39,30 @@ def figures():
         plain.command("/extensions trust greeter --yes")
         yield Figure("an extension's command", median(milliseconds(plain.command, "/greet") for _ in range(21)), "ms")
         yield from asyncio.run(editing(empty, model))
+    with ScriptedModel() as model, Machine(model) as machine:
+        yield from many_tools(machine, model)
+        yield from fetching(machine, model)
+
+
+def many_tools(machine, model):
+    machine.configure({})
+    server = {"command": sys.executable, "args": [mcp_server.__file__, "big", "5000"]}
+    machine.write(machine.state / "mcp.json", {"mcpServers": {"big": server}})
+    window = machine.window()
+    results_of(window, model, call("shell.exec", command="touch a"))
+    for line in ("/mcp trust big --yes", "/tools"):
+        yield from commanded(machine, window, line, "5,000 MCP tools")
+    with watched(machine, "a turn with a command, 5,000 MCP tools") as found:
+        results_of(window, model, call("shell.exec", command="touch b"))
+    yield from found
+
+
+def fetching(machine, model):
+    part = "<h2>Part</h2><p><b>Words</b>, and <a href='/{0}'>a link</a>.<table><tr><td>{0}<td><code>x</code></table>"
+    with Site({"/": Answer("".join(map(part.format, range(28_500))), kind="text/html")}) as site:
+        window = machine.window()
+        assert "## Part" in results_of(window, model, use("web.fetch", url=site.url))[0]
+    yield Figure("web.fetch of a 3 MB page", window.events("result")[-1]["ms"] / 1000, "s", at_most=2)
 
 
 def start(machine):
@@ -86,7 +113,12 @@ async def editing(machine, model):
             began = time.perf_counter()
             await agent.prompt(session_id=session, prompt=[schema.TextContentBlock(text="say a lot")])
             times.append((time.perf_counter() - began) * 1000)
+        model.script(say("some **words** here\n" * 50_000, prompt_tokens=10))
+        began = time.perf_counter()
+        await agent.prompt(session_id=session, prompt=[schema.TextContentBlock(text="say much more")])
+        longest = time.perf_counter() - began
     return [
         Figure("ACP, start to session, beside importing the SDK", ready, "s", bare),
         Figure("ACP, a whole turn of 10,000 characters", median(times), "ms"),
+        Figure("ACP, a whole turn of 1,000,000 characters", longest, "s"),
     ]

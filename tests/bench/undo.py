@@ -9,12 +9,13 @@ from statistics import median
 from laintas.core.store.log import Store, ThreadRow
 from tests.bench.figure import Figure
 from tests.bench.outer import Outer
+from tests.bench.stalls import commanded
 from tests.support.machine import LAINTAS, Machine
 from tests.support.model import ScriptedModel, call, together
 
 
 def figures():
-    for part in (checkpoints, resuming, steps):
+    for part in (checkpoints, undoing, resuming, steps):
         with ScriptedModel() as model, Machine(model) as machine:
             yield from part(machine, model)
 
@@ -51,6 +52,15 @@ def checkpoints(machine, _):
         theirs.append(timed(lambda: subprocess.run(status, cwd=machine.root, env=machine.env, capture_output=True)))
         ours.append(timed(lambda: window.command("/snapshot")))
     yield Figure("warm checkpoint of 50,000 files, to git status", median(ours), "ms", median(theirs), at_most=2)
+
+
+def undoing(machine, model):
+    fill(machine, 10_000)
+    window = machine.window()
+    model.script(call("shell.exec", command="find . -name '*.py' | xargs sed -i s/value/other/"), "Done.")
+    window.turn()
+    yield from commanded(machine, window, "/undo --yes", "10,000 files")
+    assert machine.sh("head -1 p8/m0/file9600.py") == "value = 9600\n"
 
 
 def resuming(machine, _):

@@ -30,6 +30,7 @@ STARTS = 9
 
 def figures():
     yield from starting()
+    yield from pasting()
     with ScriptedModel() as model, Machine(model) as machine:
         with Outer(machine, [sys.executable, "-c", BARE]) as bare:
             bare.wait("ready")
@@ -59,6 +60,19 @@ def starting():
                 prompts.append(app.wait("~/shop $") - app.began)
     yield Figure("first usable frame, core not running", median(frames), "s", median(bare), at_most=1.5)
     yield Figure("term0's prompt on screen, core not running", median(prompts), "s", median(bare), at_most=2)
+
+
+def pasting():
+    delays = []
+    for _ in range(5):
+        with ScriptedModel() as model, Machine(model) as machine, Outer(machine, [LAINTAS, *machine.flags]) as window:
+            model.script("Answered")
+            window.wait("~/shop $")
+            window.settle(1)
+            sent = window.send("\x1b[200~tell me what is here\x1b[201~\r")
+            window.wait("Answered")
+            delays.append((model.arrivals[0] - sent) * 1000)
+    yield Figure("a first sentence pasted with its Enter, to request sent", median(delays), "ms", at_most=60)
 
 
 def idling(machine, window):

@@ -1,0 +1,36 @@
+"""Timing a job while another client keeps asking the core for nothing, as a key in a terminal would."""
+
+import threading
+import time
+from contextlib import contextmanager
+
+from tests.bench.figure import Figure
+
+
+@contextmanager
+def watched(machine, name, *, seconds=None):
+    """Gives a list, which holds the job's figures once the block has ended."""
+    client, waits, figures, ended = machine.client(), [0], [], threading.Event()
+
+    def ask():
+        while not ended.wait(0.002):
+            sent = time.perf_counter()
+            client.call("core.hello", cwd=str(machine.root), env={}, options={})
+            waits.append(time.perf_counter() - sent)
+
+    (asking := threading.Thread(target=ask)).start()
+    began = time.perf_counter()
+    try:
+        yield figures
+        figures.append(Figure(name, time.perf_counter() - began, "s", at_most=seconds))
+    finally:
+        ended.set()
+        asking.join()
+        client.close()
+    figures.append(Figure("  longest wait for the core meanwhile", max(waits) * 1000, "ms"))
+
+
+def commanded(machine, window, line, about, **target):
+    with watched(machine, f"{line.removesuffix(' --yes')}, {about}", **target) as figures:
+        window.command(line)
+    return figures
