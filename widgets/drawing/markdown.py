@@ -1,5 +1,6 @@
 """Markdown, drawn block by block, so that a streaming reply redraws only its last block."""
 
+from copy import copy
 from functools import cache, partial
 from itertools import chain
 from typing import ClassVar
@@ -35,9 +36,14 @@ class Heading(markdown.Heading):
 class Block(markdown.Markdown):
     elements: ClassVar = markdown.Markdown.elements | {"heading_open": Heading}
 
-    def __init__(self, tokens: list[Token]) -> None:
-        super().__init__("", hyperlinks=False)
-        self.parsed = tokens
+    def holding(self, tokens: list[Token]) -> "Block":
+        """A copy, since making one anew builds a parser, which takes longer than drawing a paragraph."""
+        block = copy(self)
+        block.parsed = tokens
+        return block
+
+
+EMPTY = Block("", hyperlinks=False)
 
 
 @cache
@@ -139,7 +145,7 @@ class Flow:
 
     def _rendered(self, tokens: list[Token], width: int) -> list[Row]:
         console = _console(self._palette)
-        drawn = console.render_lines(Block(tokens), console.options.update_width(width), pad=False)
+        drawn = console.render_lines(EMPTY.holding(tokens), console.options.update_width(width), pad=False)
         return [row for segments in drawn if (row := Strip(segments).apply_style(NO_STYLE)).text.strip()]
 
 
