@@ -53,7 +53,7 @@ class Grid(pyte.Screen):
         if not data.isascii():
             cells = data.translate(CELLS)
             if NO_WIDTH in cells or type(row.cells) is list:
-                self._draw_joining(data)
+                self._draw_joining(cells)
                 return
             data = cells
         end = cursor.x + len(data)
@@ -100,21 +100,29 @@ class Grid(pyte.Screen):
             done = end
         return done
 
-    def _draw_joining(self, data: str) -> None:
-        cursor = self.cursor
-        for character in data:
-            cells, row, x = CELLS[ord(character)], self.rows[cursor.y], cursor.x - 1
-            if not 0 <= x < len(row.pens):
-                previous = ""
-            else:
-                x -= row.cells[x] == FILLER
-                previous = row.cells[x]
-            if cells[:1] != NO_WIDTH and not (previous.endswith(JOINER) and character >= FIRST_PICTOGRAPH):
-                self._write(cells)
-            elif 0 < len(previous) < LONGEST_CELL:
-                self._join(row, x, previous + character)
+    def _draw_joining(self, cells: str) -> None:
+        for number, run in enumerate(cells.split(NO_WIDTH)):
+            if number:
+                self._join_previous(run[0])
+                run = run[1:]
+            while run >= FIRST_PICTOGRAPH and self._previous()[2].endswith(JOINER):
+                self._join_previous(run[0])
+                run = run[1:].removeprefix(FILLER)
+            self._write(run)
 
-    def _join(self, row: Line, x: int, cell: str) -> None:
+    def _previous(self) -> tuple[Line, int, str]:
+        """The row, column and text of the cell before the cursor."""
+        row, x = self.rows[self.cursor.y], self.cursor.x - 1
+        if not 0 <= x < len(row.pens):
+            return row, x, ""
+        x -= row.cells[x] == FILLER
+        return row, x, row.cells[x]
+
+    def _join_previous(self, character: str) -> None:
+        row, x, cell = self._previous()
+        if not 0 < len(cell) < LONGEST_CELL:
+            return
+        cell += character
         before = 2 if FILLER in row.cells[x + 1 : x + 2] else 1
         after = width(cell)
         if before <= after <= min(2, self.columns - x):
