@@ -28,8 +28,9 @@ class Chips(Themed):
     DEFAULT_CSS = "Chips { height: 1; }"
 
     class Pressed(Message):
-        def __init__(self, action: str) -> None:
+        def __init__(self, row: "Chips", action: str) -> None:
             super().__init__()
+            self.row = row
             self.action = action
 
     _content: tuple[Sequence[Chip], Sequence[Chip], str, str] = ((), (), " ", "line")
@@ -61,7 +62,7 @@ class Chips(Themed):
             for chip in chips:
                 start, x = x, x + self._strip([chip]).cell_length
                 if chip.action and start <= event.x < x:
-                    self.post_message(self.Pressed(chip.action))
+                    self.post_message(self.Pressed(self, chip.action))
                     return
 
 

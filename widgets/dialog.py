@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical
@@ -13,7 +14,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, TextArea
 
 from laintas.widgets.chips import Chip, Chips
-from laintas.widgets.drawing.rows import rule
+from laintas.widgets.drawing.rows import rule, text_rows
 from laintas.widgets.drawing.views import view_rows
 from laintas.widgets.menu import Menu
 from laintas.widgets.sheet import Sheet
@@ -39,7 +40,7 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
         self._listing = "choices" in question
         self._previewed = any("preview" in one or "preview_command" in one for one in self._choices)
         self._menu, self._about, self._preview = Menu(), Sheet(id="about"), Sheet()
-        self._title = Chips()
+        self._title, self._long_title = Chips(), Sheet(id="title")
         default = question.get("default", "")
         self._field: Input | TextArea = (
             TextArea(default)
@@ -57,7 +58,7 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
         self._field.display = not self._listing or len(self._choices) >= SEARCH_FROM
         self._menu.display, self._preview.display = bool(self._choices or self._live), self._previewed
         wide = self._previewed or ("view" in self.question and self.question["view"]["kind"] in ("diff", "group"))
-        parts = self._title, self._about, self._field, self._menu, self._preview, hints
+        parts = self._title, self._long_title, self._about, self._field, self._menu, self._preview, hints
         yield Vertical(*parts, id="frame", classes="wide" * wide)
 
     def on_mount(self) -> None:
@@ -65,11 +66,15 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
             self._about.show(partial(view_rows, view))
         if self._live:
             self.set_interval(1, self._renew)
-        self.set_focus(self._field if self._field.display else None)
+        self.set_focus(self._field)
         self._filter()
 
     def on_resize(self) -> None:
-        room = self.app.size.height - 7
+        title, width = self.question["title"], min(self.app.size.width * 9 // 10, 110) - 4
+        self._long_title.display = wraps = cell_len(title) > width or "\n" in title
+        self._title.display = not wraps
+        self._long_title.show(lambda width, palette: text_rows(title, width, palette["accent"] + palette["strong"]))
+        room = self.app.size.height - 7 - wraps * min(len(self._long_title.rows(width)) - 1, 5)
         menu = min(len(self._choices), TALLEST_MENU, room // 2 if self._previewed else room)
         self._menu.styles.height = max(menu, 1)
         self._about.styles.max_height = max(2, room - menu)
@@ -119,6 +124,8 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
             self.close(self._matching[self._menu.index]["value"] if self._matching else None)
 
     def on_input_changed(self) -> None:
+        """A short list shows its search only once there is one."""
+        self._field.display |= bool(self._choices and self._text())
         self._filter()
 
     def on_input_submitted(self) -> None:
@@ -126,6 +133,9 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
 
     def on_menu_picked(self) -> None:
         self._accept()
+
+    def on_menu_wheeled(self) -> None:
+        self._moved()
 
     def on_chips_pressed(self, event: Chips.Pressed) -> None:
         event.stop()
@@ -135,11 +145,11 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
             self.close(None)
 
     def on_key(self, event: events.Key) -> None:
-        key, searching = event.key, self._field.display
-        initials = [one for one in self._choices if one["label"][:1].lower() == key]
+        """Enter is left to the field, so that it counts after the text that came before it."""
+        key = event.key
         if key in ("escape", "ctrl+c"):
             self.close(None)
-        elif key == "ctrl+s" or (key == "enter" and not searching):
+        elif key == "ctrl+s":
             self._accept()
         elif self._listing and key in ("up", "down", "tab", "shift+tab"):
             self._menu.move(1 if key in ("down", "tab") else -1)
@@ -150,8 +160,6 @@ class Dialog(ModalScreen[str | None], inherit_bindings=False):
                 (self._preview if self._previewed else self._about).scroll_pages(pages)
             else:
                 self._menu.move(pages * TALLEST_MENU)
-        elif initials and not searching:
-            self._menu.move(self._choices.index(initials[0]) - self._menu.index)
         else:
             return
         event.stop()

@@ -16,6 +16,9 @@ class Menu(Themed):
     class Picked(Message):
         """The chosen item was clicked."""
 
+    class Wheeled(Message):
+        """The wheel has chosen another item."""
+
     items: Sequence[tuple[str, str]] = ()
     """Each a label and a detail."""
     index = 0
@@ -53,6 +56,8 @@ class Menu(Themed):
 
     def on_mouse_scroll_down(self) -> None:
         self.move(1)
+        self.post_message(self.Wheeled())
 
     def on_mouse_scroll_up(self) -> None:
         self.move(-1)
+        self.post_message(self.Wheeled())

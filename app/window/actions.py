@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 from typing import TYPE_CHECKING
 
+from laintas.app.window.keymap import ACTIONS, Action
 from laintas.core.protocol import views
 
 if TYPE_CHECKING:
-    from laintas.app.window.keymap import Action
     from laintas.app.window.workbench import Workbench
 
 TWICE_WITHIN = 1.0
@@ -98,6 +98,12 @@ class Actions:
     def page_down(self) -> None:
         self.view.scrolled.scroll_pages(1)
 
+    def panels_up(self) -> None:
+        self.view.panels.scroll_pages(-1)
+
+    def panels_down(self) -> None:
+        self.view.panels.scroll_pages(1)
+
     def next_tab(self) -> None:
         self.view.terminals.step(1)
 
@@ -170,12 +176,18 @@ class Actions:
             choices: list[views.Choice] = [
                 {"label": f"/{one['name']}", "value": f"/{one['name']}", "detail": one["summary"]} for one in listed
             ]
-            if name := await self.app.ask({"title": "Commands", "choices": choices}):
-                if usage[name][:1] in ("", "["):
-                    self.app.sender.run(name)
-                else:
-                    self.view.prompt.put(f"{name} {self.view.prompt.line}")
-                    self.app.status.say(f"{name} {usage[name]}", "muted")
+            # For the mouse, and for a terminal that keeps these keys to itself.
+            actions, key = {one.id: one for one in ACTIONS if one.in_terminal == "main"}, self.app.keymap.label
+            choices += [{"label": key(one.id), "value": one.id, "detail": one.help} for one in actions.values()]
+            if not (name := await self.app.ask({"title": "Commands", "choices": choices})):
+                return
+            if name in actions:
+                self.run(actions[name])
+            elif usage[name][:1] in ("", "["):
+                self.app.sender.run(name)
+            else:
+                self.view.prompt.put(f"{name} {self.view.prompt.line}")
+                self.app.status.say(f"{name} {usage[name]}", "muted")
 
         self.app.start(choose())
 

@@ -27,6 +27,8 @@ ACTIONS = (
     Action("transcript", "ctrl+b", "Focus the transcript: ↑ ↓ choose a step, Enter opens it"),
     Action("page_up", "pageup", "Scroll the card or the transcript up"),
     Action("page_down", "pagedown", "Scroll the card or the transcript down"),
+    Action("panels_up", "alt+pageup", "Scroll the tasks and the workflow's graph up"),
+    Action("panels_down", "alt+pagedown", "Scroll the tasks and the workflow's graph down"),
     Action("next_tab", "ctrl+pagedown", "Show the next terminal", in_terminal="main"),
     Action("previous_tab", "ctrl+pageup", "Show the previous terminal", in_terminal="main"),
     Action("new_terminal", "alt+shift+t", "Open a new terminal", in_terminal="main"),
@@ -52,7 +54,7 @@ ACTIONS = (
     Action("grow_terminal", "ctrl+shift+right", "Give the terminals more room"),
     Action("shrink_terminal", "ctrl+shift+left", "Give the transcript more room"),
     Action("mode", "shift+tab", "Switch to the next mode", command="/mode next"),
-    Action("palette", "ctrl+p", "Search the commands"),
+    Action("palette", "ctrl+p", "Search the commands and the terminals' actions"),
     Action("help", "f1", "List the keys"),
 )
 FIXED = (

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 SIDE_BY_SIDE_FROM = 120
 # The rows of a one-line edit with its context. Such a card may cover all of a short transcript.
 SHORT_CARD = 12
+CARD_AND_PANELS = 18
 
 
 class Layout(Screen[None], inherit_bindings=False):
@@ -44,7 +45,7 @@ class Layout(Screen[None], inherit_bindings=False):
         self.rule, self.status, self.panels = Chips(), Chips(id="status"), Sheet(id="panels")
         self.upright, self.header = Divider(), Divider()
         self.upright.stand(True)
-        self.panels.display, self.panels.scrolled_by = False, "turn the wheel"
+        self.panels.display = False
         self._side = Widget(self.header, self.transcript, self.panels, self.approvals, id="side")
         self._body = Widget(self.terminals, self.upright, self._side, id="body")
         self.shares = {False: 0.55, True: 0.4}
@@ -118,6 +119,7 @@ class Layout(Screen[None], inherit_bindings=False):
         cast("Workbench", self.app).remember_layout()
         room = height - 6 - rows
         self.approvals.sheet.styles.max_height = max(3, room * 3 // 4, min(room, SHORT_CARD))
+        self._fit_panels()
 
     def on_divider_dragged(self, event: Divider.Dragged) -> None:
         if event.divider is self.upright:
@@ -134,5 +136,11 @@ class Layout(Screen[None], inherit_bindings=False):
             return [row for part in parts for row in part]
 
         if panels != self._panels:
-            self._panels, self.panels.display = panels, bool(panels)
+            self._panels = panels
             self.panels.show(draw, keep_place=True)
+        self._fit_panels()
+
+    def _fit_panels(self) -> None:
+        """On a short screen, a card would leave them a title and no more."""
+        rows = (self.app.size.height - 3) * (1 - self.share * self.stacked)
+        self.panels.display = bool(self._panels) and not (self.approvals.cards and rows < CARD_AND_PANELS)

@@ -16,7 +16,8 @@ from laintas.widgets.terminal import TerminalPane
 if TYPE_CHECKING:
     from laintas.core.protocol.terminal import Tab
 
-NEW = "+"
+NEW, CLOSE, UNZOOM = "+", "close pane", "unzoom"
+"""What a click on a bar asks for, unless it is a terminal's id."""
 
 
 def _label(tab: Tab) -> str:
@@ -43,7 +44,7 @@ class Slot(Widget):
         self._core = core
         self._missing = False
 
-    def draw_bar(self, current: Tab, tabs: list[Tab], note: str) -> None:
+    def draw_bar(self, current: Tab, tabs: list[Tab], *, zoomed: bool) -> None:
         """With all of `tabs`, or else with its own name and command."""
         focused, facts = self.pane.has_focus, self.pane.facts
         line = ("━", "accent") if focused else ("─", "line")
@@ -62,7 +63,8 @@ class Slot(Widget):
         about = (facts.get("title") or current["command"]) if current["name"] != "agent" else ""
         right = [Chip(f" {about[:40]} ", "muted")] if about else []
         right += [Chip(f" ↑ {behind:,} lines ", "warn")] if behind is not None else []
-        self.bar.show(chips, right + [Chip(f" {note} ", "warn")] * bool(note), *line)
+        right += [Chip(" zoomed ", "warn", UNZOOM)] if zoomed else [] if tabs else [Chip(" ✕ ", "muted", CLOSE)]
+        self.bar.show(chips, right, *line)
 
     def _width(self, tabs: list[Tab]) -> int:
         return sum(cell_len(_label(tab)) + 1 for tab in tabs) + 3

@@ -11,7 +11,7 @@ from textual import events
 from textual.widget import Widget
 
 from laintas.app.window.connection import Connection
-from laintas.app.window.slot import NEW, Slot
+from laintas.app.window.slot import CLOSE, NEW, UNZOOM, Slot
 from laintas.core.protocol.errors import Failure
 from laintas.widgets.chips import Chips
 from laintas.widgets.divider import Divider
@@ -113,7 +113,7 @@ class TerminalArea(Widget):
         for slot in self.slots:
             if tab := self._tab_of(slot):
                 leading = self.zoomed or slot is self.slots[0]
-                slot.draw_bar(tab, self.tabs if leading else [], "zoomed" * self.zoomed)
+                slot.draw_bar(tab, self.tabs if leading else [], zoomed=self.zoomed)
 
     def choose(self, terminal: str) -> None:
         """By id or by name. One that is in a pane already makes that the active pane."""
@@ -234,6 +234,11 @@ class TerminalArea(Widget):
         event.stop()
         if event.action == NEW:
             self.workbench.start(self.new_tab())
+        elif event.action == UNZOOM:
+            self.workbench.view.zoom(False)
+        elif event.action == CLOSE:
+            self.active = next((slot for slot in self.slots if slot.bar is event.row), self.active)
+            self.unsplit()
         else:
             self.choose(event.action)
 

@@ -171,6 +171,7 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
         if state["cards"] and view.terminals.zoomed:
             view.zoom(False)
         view.approvals.key_labels = {name: self.keymap.label(name) for name in ("approve", "reject")}
+        view.panels.scrolled_by = f"{self.keymap.label('panels_down')} or the wheel"
         if view.focused is view.approvals and not state["cards"]:
             view.set_focus(view.prompt)
         view.terminals.show(state["tabs"])

@@ -44,7 +44,7 @@ async def mode(call: Invocation) -> View | None:
     if rest or word in ("create", "delete"):
         raise call.misuse()
     if word in ("list", "status"):
-        return _listing(known, current)
+        return _listing(known, current) if call.words or not call.client.window else _picker(known, current)
     names = list(known.all)
     chosen = known.named(
         names[(names.index(current) + 1) % len(names) if current in names else 0] if word == "next" else word
@@ -65,8 +65,18 @@ async def mode(call: Invocation) -> View | None:
 def _listing(known: Modes, current: str) -> View:
     rows = [["▸" * (name == current), name, one.auto_approve, one.description] for name, one in known.all.items()]
     table = views.table(["", "Mode", "Auto-approves", "Meaning"], rows, f"The mode is {current}")
-    note = known.problem or "Auto-approval in modes.json is off until you /trust allow modes.json." * known.withheld
-    return views.group(table, views.text(note, "warn")) if note else table
+    return views.group(table, views.text(note, "warn")) if (note := _caution(known)) else table
+
+
+def _picker(known: Modes, current: str) -> View:
+    choices: list[views.Choice] = [
+        {"label": name, "detail": one.description, "value": f"/mode {name}"} for name, one in known.all.items()
+    ]
+    return views.picker(f"The mode is {current}. {_caution(known)}".strip(), choices)
+
+
+def _caution(known: Modes) -> str:
+    return known.problem or "Auto-approval in modes.json is off until you /trust allow modes.json." * known.withheld
 
 
 def _create(call: Invocation, known: Modes, name: str, words: list[str]) -> View:

@@ -97,7 +97,7 @@ async def snapshots(call: Invocation) -> View:
         {
             "label": f"{one.short}  {'before ' * (one.kind != 'snapshot')}{one.label[:70]}",
             "detail": brief_time(one.time) + " · undone" * bool(one.undone_by),
-            "value": f"/undo {one.sha}",
+            "value": f"/undo {one.sha[:12]}",
             "preview_command": f"/diff {one.sha}",
         }
         for at, one in enumerate(found)

@@ -75,6 +75,9 @@ class Checklist:
             [f"{'  ' * depth}{MARKS[one.status]} {one.number} {one.title[:100]}", _aside(self._tasks, one)]
             for depth, one in shown
         ]
-        view = views.table([], rows, tones=[TONES[one.status] for _, one in shown])
+        tones = [TONES[one.status] for _, one in shown]
+        if later := len(ordered) - first - len(shown):
+            rows, tones = [*rows, [f"… and {later:,} more: /task list", ""]], [*tones, "muted"]
+        view = views.table([], rows, tones=tones)
         done = sum(one.status == "done" for one in current)
         return {"title": f"Tasks {done}/{len(current)}", "view": view}
