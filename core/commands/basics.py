@@ -24,8 +24,7 @@ async def help_(call: Invocation) -> View:
         name = call.words[0].removeprefix("/")
         if (found := registry.find(call.workspace, name)) is None:
             raise registry.not_found(call.workspace, name)
-        also = f"\n\nAlso {', '.join(f'`/{alias}`' for alias in found.aliases)}." if found.aliases else ""
-        return views.markdown(f"`{f'/{found.name} {found.usage}'.strip()}`\n\n{found.about}{also}")
+        return found.explained()
     return views.group(
         *(
             views.table([], [[f"/{one.name}", one.summary] for one in members], group)

@@ -13,6 +13,7 @@ from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.views import View
 from laintas.core.server.workspace import Workspace
+from laintas.core.wording import counted
 
 ACTIONS = ("export", "import", "reset")
 COLUMNS = ["Setting", "Was", "Now"]
@@ -43,6 +44,8 @@ async def config(call: Invocation) -> View:
         value: object = written
         with suppress(ValueError, RecursionError):
             value = json.loads(written) if not isinstance(SETTINGS[key].default, str) else written
+        if isinstance(value, dict) and isinstance(before := values[SETTINGS[key]], dict) and value:
+            value = before | value  # Remapping one key must not forget the others.
         values[SETTINGS[key]] = " ".join(call.words[1:]) if value is written else value
     shown = [SETTINGS[name] for name in ([key] if key else sorted(SETTINGS))]
     rows = [[one.key, _written(values[one]), one.about] for one in shown]
@@ -71,7 +74,7 @@ async def _export(call: Invocation, name: str) -> View:
         raise Failure(f"{path} is a settings file itself. Name another.", Exit.USAGE)
     await exporting.save(call, path, text)
     left = f" Left out, as they hold secrets: {', '.join(names)}." if (names := withheld + also_withheld) else ""
-    return views.text(f"Exported {', '.join([f'{len(shared)} setting(s)', *sections])} to {path}.{left}")
+    return views.text(f"Exported {', '.join([counted(len(shared), 'setting'), *sections])} to {path}.{left}")
 
 
 async def _import(call: Invocation, name: str) -> View:
@@ -109,7 +112,7 @@ async def _reset(call: Invocation, key: str) -> View:
         raise Failure(file.no_such_setting(key), Exit.NOT_FOUND)
     if not key and values:
         rows = [[name, _written(value)] for name, value in values.items()]
-        await call.confirm(f"Put all {len(values)} changed setting(s) back to their defaults?", views.table([], rows))
+        await call.confirm("Put these settings back to their defaults?", views.table([], rows))
     return _differences(_change(call, {}, (key,) if key else tuple(values)), "Reset")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from laintas.core.commands.registry import Invocation, command
+from laintas.core.commands.registry import Handler, Invocation, command
 from laintas.core.control import completing, pickers, showing
 from laintas.core.control.grammar import HelpWanted, Order
 from laintas.core.control.nouns import NOUNS
@@ -62,11 +62,12 @@ def _completer(noun: str) -> Callable[[Workspace, list[str]], list[str]]:
     ]
 
 
-def _usage(noun: str) -> str:
-    return f"[{'|'.join(NOUNS[noun].verbs)}] …"
+def _noun(noun: str, group: str) -> Callable[[Handler], Handler]:
+    usage = f"[{'|'.join(NOUNS[noun].verbs)}] …"
+    return command(noun, usage, group=group, complete=_completer(noun), has_grammar=True)
 
 
-@command("threads", _usage("threads"), group="Threads and undo", complete=_completer("threads"))
+@_noun("threads", "Threads and undo")
 async def threads(call: Invocation) -> View:
     """See every workspace's threads, and start, answer or archive them.
 
@@ -75,7 +76,7 @@ async def threads(call: Invocation) -> View:
     return await _carry_out(call, "threads")
 
 
-@command("workspaces", _usage("workspaces"), group="Connect", complete=_completer("workspaces"))
+@_noun("workspaces", "Connect")
 async def workspaces(call: Invocation) -> View:
     """List, create, archive and delete workspaces.
 
@@ -84,7 +85,7 @@ async def workspaces(call: Invocation) -> View:
     return await _carry_out(call, "workspaces")
 
 
-@command("automations", _usage("automations"), group="Agents and plans", complete=_completer("automations"))
+@_noun("automations", "Agents and plans")
 async def automations(call: Invocation) -> View:
     """Run prompts on a schedule, with no window open.
 
@@ -94,7 +95,7 @@ async def automations(call: Invocation) -> View:
     return await _carry_out(call, "automations")
 
 
-@command("computers", _usage("computers"), group="Connect", complete=_completer("computers"))
+@_noun("computers", "Connect")
 async def computers(call: Invocation) -> View:
     """Add, start and stop other computers.
 
@@ -123,13 +124,13 @@ async def computers(call: Invocation) -> View:
     return views.text(f"Computer {name}: ready.")
 
 
-@command("whoami", group="Connect")
+@command("whoami", group="Connect", has_grammar=True)
 async def whoami(call: Invocation) -> View:
     """Show the user, computer and workspace of this window."""
     return await _carry_out(call, "whoami")
 
 
-@command("calls", "[--thread ID] [--limit N]", group="Safety")
+@command("calls", "[--thread ID] [--limit N]", group="Safety", has_grammar=True)
 async def calls(call: Invocation) -> View:
     """List the calls that agents have made with `la`, refused ones included."""
     return await _carry_out(call, "calls")

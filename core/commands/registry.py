@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import re
 import shlex
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from laintas.core.agent.turn import Setup
 from laintas.core.protocol.errors import Exit, Failure
-from laintas.core.protocol.views import Choice, View
+from laintas.core.protocol.views import Choice, View, markdown
 from laintas.core.seams import Seam
 from laintas.core.wording import did_you_mean
 
@@ -54,10 +55,26 @@ class Command:
     scope: str | None = None
     complete: Callable[[Workspace, list[str]], Iterable[str]] | None = None
     """The words that may follow those given. By default, the first word's choices in `usage`."""
+    has_grammar: bool = False
+    """It checks its own words, and answers `--help` itself."""
 
     @property
     def summary(self) -> str:
         return self.about.partition("\n")[0]
+
+    def explained(self) -> View:
+        also = f"\n\nAlso {', '.join(f'`/{alias}`' for alias in self.aliases)}." if self.aliases else ""
+        return markdown(f"`{f'/{self.name} {self.usage}'.strip()}`\n\n{self.about}{also}")
+
+    async def run(self, call: Invocation) -> View | None:
+        """`--help`, alone or after one of the usage's words, is never taken for a file's name or a task."""
+        if not self.has_grammar:
+            asked = re.fullmatch(r"(?:([a-z]+)\s+)?(?:--help|-h)\s*", call.text)
+            if asked and asked[1] in (None, *re.findall("[a-z]+", self.usage)):
+                return self.explained()
+            if not self.usage and self.name in COMMANDS and call.words:
+                raise Failure(f"/{call.name} takes nothing after its name.", Exit.USAGE)
+        return await self.handler(call)
 
 
 @dataclass
@@ -128,6 +145,7 @@ def command(
     aliases: tuple[str, ...] = (),
     scope: str | None = None,
     complete: Callable[[Workspace, list[str]], Iterable[str]] | None = None,
+    has_grammar: bool = False,
 ) -> Callable[[H], H]:
     """Declare `/name`. The handler's docstring is its help. The user alone may run it, unless it has a `scope`."""
 
@@ -135,7 +153,7 @@ def command(
         if name in COMMANDS or group not in GROUPS:
             raise ValueError(f"/{name} is declared twice, or its group is not one of {GROUPS}")
         about = inspect.cleandoc(handler.__doc__ or "")
-        COMMANDS[name] = Command(name, handler, about, usage, group, aliases, scope, complete)
+        COMMANDS[name] = Command(name, handler, about, usage, group, aliases, scope, complete, has_grammar)
         return handler
 
     return declare
@@ -151,7 +169,6 @@ def find(workspace: Workspace, name: str) -> Command | None:
 
 
 def not_found(workspace: Workspace, name: str) -> Failure:
-
     hint = did_you_mean(name, [one.name for one in available(workspace)], "/{}") or "/help lists them."
     return Failure(f"There is no command /{name}. {hint}", Exit.NOT_FOUND)
 
@@ -165,7 +182,7 @@ async def run(client: Client, thread: Thread, line: str) -> View | None:
     client.principal.permit(f"/{name}", found.scope if found else None)
     try:
         if found:
-            return await found.handler(invocation)
+            return await found.run(invocation)
         for handle in unknown:
             if view := await handle(invocation):
                 return view

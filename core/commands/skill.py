@@ -5,6 +5,7 @@ import asyncio
 from laintas.core.commands.registry import Invocation, command
 from laintas.core.extensions import manifest, parts, reviewing
 from laintas.core.extensions.loader import Loader
+from laintas.core.files.writing import replace
 from laintas.core.mcp.servers import Servers
 from laintas.core.protocol import views
 from laintas.core.protocol.errors import Exit, Failure
@@ -76,7 +77,7 @@ def _new(call: Invocation, name: str) -> View:
     if folder.exists():
         raise Failure(f"{folder} already exists.", Exit.CONFLICT)
     (folder / "references").mkdir(parents=True)
-    (folder / FILE).write_text(TEMPLATE.format(name=name))
+    replace(folder / FILE, TEMPLATE.format(name=name).encode())
     return views.text(f"Created {folder / FILE}. Edit it; the agent sees it from its next turn.")
 
 

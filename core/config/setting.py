@@ -26,5 +26,6 @@ class Setting(Generic[T]):
         try:
             checked: T = msgspec.convert(value, self.shape or type(self.default), strict=False)
         except msgspec.ValidationError as error:
-            raise Failure(f"{self.key} cannot be {value!r}: {error}. {self.about}", Exit.USAGE) from error
+            why = "" if "enum value" in str(error) else f": {error}"  # That one only repeats the value.
+            raise Failure(f"{self.key} cannot be {value!r}{why}. {self.about}", Exit.USAGE) from error
         return checked

@@ -1,6 +1,7 @@
 """Workspaces by name. A folder in which a thread has been held is one, and so is Home."""
 
 import os
+from contextlib import suppress
 from functools import cache
 from itertools import count
 from pathlib import Path
@@ -58,7 +59,9 @@ def known(computer: Computer) -> dict[Path, Place]:
     used = [Path(path) for (path,) in db.execute(USED)]
     for path in (*used, *(window.workspace.root for window in computer.windows.values())):
         if path not in places:
-            places[path] = register(computer, Place(_free_name(path, places), path))
+            places[path] = Place(_free_name(path, places), path)
+            with suppress(Failure):  # On a full disk, the lists must still open.
+                register(computer, places[path])
     return places
 
 

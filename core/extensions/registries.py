@@ -109,6 +109,8 @@ class Registry:
             done = subprocess.run(
                 ["git", *arguments], cwd=folder, env=env, input=b"", capture_output=True, timeout=GIT_SECONDS
             )
+        except FileNotFoundError as error:
+            raise Failure(f"{self.name} is a git repository, and git is not installed.") from error
         except subprocess.TimeoutExpired as error:
             raise Failure(f"{self.name} did not answer within {GIT_SECONDS} s.") from error
         if done.returncode:

@@ -51,6 +51,9 @@ def replace(path: Path, content: bytes, *, new_mode: int = 0o666, durable: bool 
         else:
             # The inode has to stay. If this write is cut short, the spare beside it holds the whole content.
             _overwrite(path, content, old)
+    except OSError as error:
+        error.filename = error.filename or str(path)  # A full disk is met by a call that knows no name.
+        raise
     finally:
         spare.unlink(missing_ok=True)
 

@@ -88,9 +88,9 @@ async def make(thread: Thread) -> None:
             try:
                 worktree = await thread.computer.service(Copying).worktree(source)
                 thread.profile |= {"root": str(worktree.root), "worktree": "made"}
-            except NoRepository:
+            except NoRepository as why:
                 del thread.profile["worktree"]
-                thread.notice(f"{source} is not in a git repository, so {thread.agent} works in place.")
+                thread.notice(f"{thread.agent} works in place. {why}")
         thread.save()
 
 

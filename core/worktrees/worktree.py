@@ -78,6 +78,8 @@ class Survey(NamedTuple):
 
 
 def survey(root: Path) -> Survey:
+    if not shutil.which("git"):
+        raise NoRepository("Worktrees need git, which is not installed.")
     if (found := repository(root)) is None:
         raise NoRepository(f"{root} is not in a git repository, so it has no worktrees. Run `git init` there.")
     return Survey(found, _files(found.top))

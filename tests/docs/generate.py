@@ -28,7 +28,7 @@ def commands():
             for one in members
         ]
         page += f"\n## {group}\n\n{table(['Command', 'Does'], rows)}"
-    return page + "\n`/help NAME` says more of each.\n"
+    return page + "\n`/help NAME` or `/NAME --help` says more of each.\n"
 
 
 def keys():

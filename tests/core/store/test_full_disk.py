@@ -43,6 +43,8 @@ def test_with_no_room_for_a_checkpoint_a_change_asks_and_undo_refuses(machine, m
     refused = machine.execute("/undo --yes")
     assert "full" in refused.stderr or "No space" in refused.stderr
     assert "write b" in machine.execute("/resume").stdout and machine.sh("ls") == "a\n"
+    assert "write b" in machine.laintas("threads", "list").stdout
+    assert f"No space left on device: {machine.state}/config.json" in machine.execute("/theme mono").stderr
     small_disk(2**26)
     assert machine.execute("/undo --yes").returncode == 0 and machine.sh("ls") == ""
 
