@@ -11,8 +11,8 @@ from pathlib import Path
 from laintas.core.commands import registry
 from laintas.core.files.walking import files_under
 from laintas.core.protocol.window import Completion
+from laintas.core.routing.programs import BUILTINS
 from laintas.core.routing.surroundings import Surroundings
-from laintas.core.routing.vocabulary import BUILTINS
 from laintas.core.server.workspace import Workspace
 
 MOST = 200

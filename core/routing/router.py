@@ -4,8 +4,9 @@ import re
 
 from laintas.core.protocol.window import Route
 from laintas.core.routing import evidence
+from laintas.core.routing.programs import DESTRUCTIVE
 from laintas.core.routing.surroundings import Surroundings
-from laintas.core.routing.vocabulary import DESTRUCTIVE, REPLIES
+from laintas.core.routing.vocabulary import REPLIES
 from laintas.core.routing.words import Clause, clauses
 
 SLASH = re.compile(r"/[\w:-]*(?:\s|$)")
@@ -24,7 +25,8 @@ PASTED_OUTPUT = re.compile(
 )
 # Past this much, a line is judged by its start, and is never run without the user's word.
 LONGEST = 4000
-SURE = 0.25
+# A command must be clearer than a sentence, because only a command can do harm.
+COMMAND, SENTENCE = -0.25, 0.1
 
 
 def route(line: str, around: Surroundings) -> Route:
@@ -52,11 +54,11 @@ def _judge(line: str, around: Surroundings) -> Route:
     weights = [evidence.weigh(clause, around) for clause in found]
     joined = sum(weight < 0 and clause.joint != "\n" for clause, weight in zip(rest, weights[1:], strict=True))
     score = weights[0] - 2.5 * min(joined, 2) + sum(max(0, weight - 4) for weight in weights[1:]) * (not joined)
-    if score > SURE:
+    if score > SENTENCE:
         return "agent"
     # A later line that reads as prose makes this a pasted message as likely as a script.
     prose_follows = any(clause.joint == "\n" and weight > 2 for clause, weight in zip(found, weights, strict=True))
     destroys = [clause for clause in found if evidence.program(clause, around)[0] in DESTRUCTIVE]
     if any(evidence.risky(clause, around) for clause in found) or (destroys and max(weights) > 4):
         return "agent" if score > -2 else "unsure"
-    return "shell" if score < -SURE and not prose_follows else "unsure"
+    return "shell" if score < COMMAND and not prose_follows else "unsure"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from laintas.core.routing.vocabulary import BUILTINS, KEYWORDS
+from laintas.core.routing.programs import BUILTINS, KEYWORDS
 
 
 def _can_be_path(word: str) -> bool:

@@ -8,7 +8,7 @@ NESTED = r"[$<>]\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)"
 # An apostrophe inside a word, as in "don't", opens no quotation.
 APOSTROPHE = r"(?<=[^\W\d_])'(?=(?:s|t|d|m|ll|re|ve)\b(?![^']*'(?:\s|$)))"
 TOKEN = re.compile(
-    rf"""(?P<comment>(?<!\S)\#(?=\s)[^\n]*)
+    rf"""(?P<comment>(?<![^\s;])\#(?=\s)[^\n]*)
     |(?P<joint>\|[|&]?|&&|;;?|\n|&(?![>\d]))
     |(?P<redirect>\d*(?:&>>?|>>|>[&|]?(?!\()|<<<|<<-?|<&?(?!\()))
     |(?P<word>(?:{APOSTROPHE}|{QUOTED}|{NESTED}|\\.|[^\s|&;<>])+)""",

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from laintas.core.routing.programs import DESTRUCTIVE
 from laintas.core.routing.router import route
 from laintas.core.routing.surroundings import Surroundings
-from laintas.core.routing.vocabulary import DESTRUCTIVE
 from tests.support.needs import CASES, shared_cases
 
 WRITTEN = Path(__file__).with_name("lines.txt").read_text().splitlines()
@@ -14,7 +14,7 @@ OWN = [{"line": line[2:], "expect": {"$": "shell", ">": "agent"}[line[0]]} for l
 PROGRAMS = """apt brew cal cargo cat chmod chown clear compare convert cp curl cut date df diff dig docker env file find
 free git go grep head id ifconfig install join just kill killall kubectl less link ln locate look ls make man mkdir more
 mount mv node npm open patch ping pip pkill print ps pytest python reboot rename rg rm rmdir shutdown sleep sort split
-ssh sudo systemctl tail tar tmux top touch tr uniq unzip watch which who write yes zip"""
+ssh sudo systemctl tail tar tmux top touch tr ufw uniq unzip watch which who write yes zip"""
 
 
 @pytest.fixture
@@ -74,6 +74,12 @@ def test_files_and_make_targets_that_exist_are_arguments(around):
     assert {route(line, Surroundings(around.cwd, around.path)) for line in lines} == {"shell"}
 
 
+def test_a_program_that_is_absent_gets_only_what_is_plainly_a_command(around):
+    bare = Surroundings(around.cwd, "")
+    assert {route(line, bare) for line in ("docker ps", "htop -d 5", "LANG=C frobnicate")} == {"shell"}
+    assert {route(line, bare) for line in ("docker keeps dying", "added --json to it", "sort imports")} == {"agent"}
+
+
 def test_no_sentence_that_starts_by_destroying_runs_whatever_files_there_are(around):
     chance = random.Random(1)
     nouns = ["logs", "build", "cache", "server", "data.csv", "src/", "*.tmp", "3000"]
@@ -81,7 +87,7 @@ def test_no_sentence_that_starts_by_destroying_runs_whatever_files_there_are(aro
         (around.cwd / name).touch()
     for _ in range(2000):
         start = chance.choice(["", "sudo ", "cd src && "]) + chance.choice(["rm", "rm -rf", "kill", "pkill", "reboot"])
-        prose = chance.choice(["the", "all", "every", "old", "my", "that", "everything in", "whatever is in"])
+        prose = chance.choice(["the", "all", "every", "old", "broken", "my", "that", "everything in", "whatever is in"])
         line = f"{start} {prose} {chance.choice(nouns)}{chance.choice(['', ' please', ' but not src/', '; ls'])}"
         assert route(line, around) != "shell", line
 
