@@ -22,6 +22,11 @@ SYSTEM_FOLDERS = ("/bin", "/sbin", "/usr/bin", "/usr/sbin", "/usr/local/bin", "/
 LOOPBACK = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 STANDARD_INPUT = ("-", "/dev/stdin", "/dev/fd/0", "/proc/self/fd/0")
 
+PORTABLE = re.compile(
+    r"""(?:[\w\s"'./*?:;,=@%+~|#)!^-]|\\.|\$(?![\['"])|&(?!>)|[<>(\[](?![(\[])|[]}]|\{\}|(?<=\$)\{)*+"""
+)
+"""Text that `sh` cuts into the same commands as bash does."""
+
 
 @dataclass
 class Call:
@@ -90,6 +95,8 @@ class Call:
             self.note("hidden", "runs text that is known only when it runs")
         elif FOUND in text:
             self.note("change", "runs file names as part of a command")
+        elif self.argv and self.name != "bash" and not PORTABLE.fullmatch(text):
+            self.note("change", "runs text that another shell may read differently")
         scope = self.scope if same_shell else replace(self.scope.copy(), arguments=tuple(arguments) or ("sh",))
         return self.reader.run_text(text, scope, self.stdin, self.span)
 

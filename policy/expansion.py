@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from laintas.policy import globbing
 from laintas.policy.credentials import is_secret_variable
-from laintas.policy.effects import UNKNOWN
+from laintas.policy.effects import FOUND, UNKNOWN
 from laintas.policy.scope import Scope
 from laintas.policy.syntax.tree import Arithmetic, Array, Parameter, Part, Plain, Span, Substitution, Token
 
@@ -29,6 +29,8 @@ class Expander:
 
     def __init__(self, reader: Reader, scope: Scope, stdin: str | None, span: Span) -> None:
         self.reader, self.scope, self.stdin, self.span = reader, scope, stdin, span
+        self.split_blindly: set[str] = set()
+        """The stand-ins met in unquoted values. Each may turn into any number of arguments, flags among them."""
 
     def words(self, token: Token) -> list[str]:
         parts = token.parts
@@ -52,7 +54,7 @@ class Expander:
         # Quotes do not protect a substitution here: bash expands the expression as if it were in double quotes.
         if any(mark in text for text in (expression, *(one for one in values if "[" in one)) for mark in "$`"):
             self.reader.note("hidden", "may run a command from inside arithmetic or a subscript", self.span)
-        elif UNKNOWN in expression or not all(re.fullmatch(r"-?\d*", value) for value in values):
+        elif UNKNOWN in expression or not all(re.fullmatch(r"-?\d*", self._variable(name)) for name in names):
             self.reader.note("change", "does arithmetic on text that could hold a command", self.span)
         if re.search(r"(?<![<>=!])=(?!=)|<<=|>>=|\+\+|--", expression):
             for name in names:
@@ -81,7 +83,8 @@ class Expander:
                 pieces = [self._value(part)]
             else:
                 separators = self.scope.variables.get("IFS", "").replace(UNKNOWN, "")
-                pieces = re.split(f"[ \t\n{re.escape(separators)}]+", self._value(part))
+                pieces = re.split(f"[ \t\n{re.escape(separators)}]+", value := self._value(part))
+                self.split_blindly |= {mark for mark in (UNKNOWN, FOUND) if mark in value}
             self.reader.spend(len(pieces) + sum(map(len, pieces)) // 64)
             for number, piece in enumerate(pieces):
                 fields += [[]] if number else []

@@ -10,12 +10,13 @@ from dataclasses import replace
 
 from laintas.policy.call import Call
 from laintas.policy.credentials import is_secret_variable
-from laintas.policy.effects import UNKNOWN, Effect, Findings, Kind, shown
+from laintas.policy.effects import FOUND, UNKNOWN, Effect, Findings, Kind, shown
 from laintas.policy.expansion import Expander
 from laintas.policy.globbing import Globber
 from laintas.policy.place import Place
 from laintas.policy.programs import catalogue
 from laintas.policy.scope import Scope
+from laintas.policy.syntax.forms import is_understood
 from laintas.policy.syntax.parsing import parse
 from laintas.policy.syntax.tokens import ASSIGNMENT, Scanner
 from laintas.policy.syntax.tree import Node, Span, Token, TooMuch, Unreadable, check_depth
@@ -25,9 +26,14 @@ MOST_ROUNDS = 200
 HARMLESS_VARIABLES = re.compile(r"LANG|LANGUAGE|LC_[A-Z]+|TZ|NO_COLOR|CLICOLOR|COLUMNS|LINES|TERM|GIT_OPTIONAL_LOCKS")
 POWERFUL_VARIABLES = re.compile(
     r"PATH|IFS|ENV|HOME|CDPATH|PWD|OLDPWD|SHELL|SHELLOPTS|GLOBIGNORE|EXECIGNORE|PS\d|POSIXLY_CORRECT|PROMPT_COMMAND"
-    r"|RANDOM|SRANDOM|OPTIND|HISTCMD|SECONDS|BASH\w*|LD_\w+|__laintas\w*"
+    r"|S?RANDOM|OPT(?:IND|ERR|ARG)|HIST\w+|SECONDS|BASH\w*|LD_\w+|__laintas\w*|TEXTDOMAIN\w*|TMPDIR|TMOUT|TIMEFORMAT"
+    r"|MAIL\w*|FUNC(?:NAME|NEST)|COMP(?:_\w+|REPLY)|READLINE_\w+|EPOCH\w+|LINENO|E?UID|PPID|GROUPS|PIPESTATUS|SHLVL"
+    r"|DIRSTACK|GLOBSORT|CHILD_MAX|IGNOREEOF|FCEDIT|FIGNORE|INPUTRC|HOSTFILE|COPROC|MAPFILE|histchars|auto_resume|_"
 )
+"""Those that mean something to bash even when they are not exported."""
 COMMAND_VARIABLES = re.compile(r"\w*(?:PAGER|EDITOR|VISUAL|COMMAND|EXTERNAL_DIFF|ASKPASS|LESSOPEN|BASH_ENV|PS4)")
+MAY_SPLIT = {"echo": {UNKNOWN, FOUND}, "printf": {UNKNOWN, FOUND}, "test": set(), "[": set()}
+"""What an unquoted value may hold for each command. For the rest it is file names."""
 
 
 def read(command: str, place: Place) -> Findings:
@@ -108,6 +114,8 @@ class Reader:
             return UNKNOWN
 
     def run_tokens(self, tokens: list[Token], scope: Scope, stdin: str | None) -> str:
+        if odd := next((token for token in tokens if not is_understood(token)), None):
+            self.note("change", "uses syntax that is not known to be read-only", odd.span)
         with self.deeper():
             return self._node(parse(tokens), tokens, scope, stdin)
 
@@ -117,7 +125,7 @@ class Reader:
                 return
             Call(self, scope, [], None, span).guess(value)
         matters = exported or name in self.place.env or POWERFUL_VARIABLES.fullmatch(name)
-        if matters and not HARMLESS_VARIABLES.fullmatch(name):
+        if not name.isidentifier() or (matters and not HARMLESS_VARIABLES.fullmatch(name)):
             self.note("change", f"sets {shown(name)}, which can change what programs do", span)
         self.mentioned.append(value)
         scope.variables[name] = value
@@ -217,6 +225,8 @@ class Reader:
             self.is_printing = argv[:1] in (["echo"], ["printf"])
             declared = token.kind == "assignment" and argv[:1] and argv[0] in catalogue.DECLARING
             argv += [expander.text(token.parts)] if declared or argv[:1] == ["[["] else expander.words(token)
+        if argv and expander.split_blindly - MAY_SPLIT.get(argv[0], {FOUND}):
+            Call(self, scope, argv, stdin, span).note("change", "gives arguments that are known only when it runs")
         stdin, targets = self._redirects(tokens, scope, stdin)
         is_sum = bool(words[first:]) and words[first].text == "(("
         shadowed = dict(scope.variables) if first and argv else None
@@ -239,6 +249,7 @@ class Reader:
         target, value = (match[0][:-1], text[match.end() :]) if match else (text, UNKNOWN)
         name, _, subscript = target.removesuffix("+").partition("[")
         if subscript or UNKNOWN in name:
+            self.note("change", "sets a variable by a computed name", expander.span)
             expander.count(f"[{subscript}" if subscript else name)
         if target.endswith("+") or subscript:
             value = expander.scope.variables.get(name, UNKNOWN) + UNKNOWN * bool(subscript) + value

@@ -6,6 +6,7 @@ from laintas.policy.call import Call
 from laintas.policy.effects import FOUND, UNKNOWN, shown
 from laintas.policy.programs import description, languages
 from laintas.policy.programs.description import Arguments, Does, Program, sort_arguments
+from laintas.policy.programs.flags import OWN_GRAMMAR, plain_flags
 
 SWITCHES = {
     "changes": description.CHANGES,
@@ -17,14 +18,18 @@ REMOTE = re.compile(r"(?:\w+://)?(?:[^/@:]+@)?([^/:]+):")
 
 
 def apply(call: Call, program: Program, words: list[str], title: str) -> str:
-    given = sort_arguments(program, words)
+    given = sort_arguments(program, words, plain_flags(title))
+    may_only_read = program.sub or not program.does or "harmless" in given.switches
+    if given.unlisted and may_only_read and title not in OWN_GRAMMAR:
+        call.note("change", f"gives {title} {shown(given.unlisted[0], 30)}, which is not known to be read-only")
     call.trait(*program.traits)
     for folder in given.given("folder"):
         call.change_folder(folder)
     for role in given.switches & SWITCHES.keys():
         if role == "changes" or "harmless" not in given.switches:
             _does(call, SWITCHES[role], title)
-    if any(word.startswith(UNKNOWN) for word in words) and program.operands != ["number"]:
+    is_blind = any(word.startswith(UNKNOWN) for word in words) and program.operands != ["number"]
+    if is_blind or ("looks" in program.traits and any(FOUND in word for word in words)):  # A name can be a flag.
         call.note("change", f"gives {title} an argument that is known only when it runs")
     first = program.operands[0]
     for role, value in given.values:

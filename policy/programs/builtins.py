@@ -14,6 +14,17 @@ DECLARING = {"export", "declare", "typeset", "local", "readonly"}
 COMPARISONS = {"-eq", "-ne", "-lt", "-le", "-gt", "-ge"}
 SAFE_OPTIONS = re.compile(r"[-+][euxvEo]+|errexit|nounset|pipefail|xtrace|verbose|errtrace")
 
+FORMAT = re.compile(rf"(?:[^%{UNKNOWN}{FOUND}]|%%|%[-+ #'\d.*]*[bcdefgioqsuxX])*+")
+TERMS = {
+    "u": re.compile(r"-[bcdefghkLnOGprsStuwxz]"),
+    "b": re.compile(r"[=!]?=|=~|-(?:eq|ne|lt|le|gt|ge|nt|ot|ef)"),
+    "j": re.compile(r"-[ao]|&&|\|\|"),
+    "!": re.compile(r"!"),
+    "v": re.compile(r"(?s)(?!-[A-Za-z]).*"),
+}
+CONDITION = re.compile(r"(?:!?(?:uv|vbv|v)(?:j|$))*+")
+"""No two values in a row, as the first could be `-v`, which evaluates a subscript in the second."""
+
 
 def expander_of(call: Call) -> Expander:
     return Expander(call.reader, call.scope, call.stdin, call.span)
@@ -29,11 +40,11 @@ def _echo(call: Call, _: Arguments) -> str:
 
 def _printf(call: Call, _: Arguments) -> str:
     words = call.argv[1 + (call.argv[1:2] == ["--"]) :]
-    if not words or words[0].startswith(("-v", UNKNOWN)) or re.search(r"%[\d.*]*n", words[0]):
-        call.note("change", "sets a variable")
+    if not words or not FORMAT.fullmatch(words[0]) or call.argv[1].startswith("-v"):
+        call.note("change", "gives printf a format or a flag that may set a variable")
         for name in [word.removeprefix("-v") for word in words[:2] if word != "-v"][:1]:
             call.reader.declare(expander_of(call), name, exported=False)
-        return ""
+        return UNKNOWN + " ".join(words)
     call.reader.mentioned += words
     form, *values = words
     pieces = re.split(r"%[sb]", unescape(form.replace("\\0", " ")))
@@ -96,8 +107,15 @@ def _read(call: Call, given: Arguments) -> None:
         call.note("change", "asks for input")
 
 
+def _term(word: str) -> str:
+    """A word of a test: unary, binary, joining, negating, a value, or none of those."""
+    return next((letter for letter, form in TERMS.items() if form.fullmatch(word)), "?")
+
+
 def _test(call: Call, _: Arguments) -> str:
     words = call.argv[1:]
+    if not CONDITION.fullmatch("".join(map(_term, words[: -1 if call.name != "test" else None]))):
+        call.note("change", "makes a test that is not known to be read-only")
     for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False):
         if word == "-v" and not after.isidentifier():
             expander_of(call).count(after)
@@ -140,7 +158,8 @@ PROGRAMS = {
     "printf": Program("number", then=_printf),
     "cd pushd popd": Program("number", then=_cd),
     "pwd": Program(then=lambda call, _: call.scope.folders[0] + UNKNOWN * (len(call.scope.folders) > 1)),
-    ": true false exit return break continue wait dirs times help type": Program("number", prints=UNKNOWN),
+    ": true false exit return break continue dirs times help type": Program("number", prints=UNKNOWN),
+    "wait": Program(),
     "jobs": Program("number", stops=True, then=_jobs),
     "test [ [[": Program("number", then=_test),
     " ".join(DECLARING): Program("number", stops=True, then=_declare),

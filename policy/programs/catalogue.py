@@ -28,6 +28,8 @@ PROGRAMS = table(
 )
 BUILTINS = table(builtins.PROGRAMS).keys() - {"printenv", "basename", "dirname"} | {"eval", "command", "exec", "."}
 DECLARING = builtins.DECLARING
+EVALUATING = {"eval", "exec", "builtin", "let", "mapfile", "readarray", *DECLARING} - {"export"}
+"""Builtins that are followed to see what they do, but have too many forms ever to be taken for read-only."""
 UNDESCRIBED = Program("maybe", CHANGES)
 VERSIONED = re.compile(r"(python|pypy|pip|perl|ruby|php|lua|node|gcc|clang|mkfs)(?:-?[\d.]+|\.\w+)")
 # These fetch or run what the project names, even to print their version.
@@ -53,6 +55,27 @@ DELETING_VERBS = {
     "undefine",
     "wipe",
 }
+DATABASE_TASK = re.compile(
+    r"(?:manage\.py|django(?:-admin)?) (?:flush|reset_db|migrate \w+ zero)\b|(?:alembic|flask db) (?:\S+ )?downgrade\b"
+    r"|(?<!\S)(?:db|database|migrate|migrations?|schema|ecto|flyway|liquibase|goose|dbmate)[ :.]"
+    r"(?:reset|fresh|refresh|rollback|revert|redo|undo|down|drop(?:-?[aA]ll)?|wipe|purge|clean|truncate_all|schema:load)\b"
+)
+"""The tasks of migration tools that drop tables or empty them."""
+TASK_RUNNERS = {
+    "python",
+    "pypy",
+    "php",
+    "ruby",
+    "node",
+    "npm",
+    "pnpm",
+    "yarn",
+    "bun",
+    "make",
+    "just",
+    "dotnet",
+    "cargo",
+}
 RUNNING_FLAGS = {"-a", "-c", "-e", "-x", "--args", "--cmd", "--command", "--exec", "--run"}
 WRAPPED = {"rm", "rmdir", "shred", "git", "sh", "bash", "sudo", "find", "xargs"}
 
@@ -63,12 +86,16 @@ def follow(call: Call) -> str:
         name = versioned[1]
     elif name.startswith("git-"):
         name, words = "git", [name[4:], *words]
+    if name not in PROGRAMS or name in TASK_RUNNERS:
+        _look_for_database_task(call)
     program = PROGRAMS.get(name) or PROGRAMS.get(name.lower())  # macOS finds `rm` for `RM`.
     if program is None:
         _look_through(call)
         return apply(call, UNDESCRIBED, words, shown(name, 30))
     if name not in PROGRAMS:
         call.note("change", f"runs {shown(name)}")
+    if name in EVALUATING:
+        call.note("change", f"uses {name}, which can run text as code")
     asks_version = words in (["--version"], [VERSION_FLAGS.get(name)])
     if asks_version and name not in PROJECT_DRIVEN and name not in BUILTINS:
         call.trait("roams")
@@ -87,3 +114,8 @@ def _look_through(call: Call) -> None:
     verbs = [word.rpartition(":")[2] for word in call.argv[1:8] if not word.startswith("-")][:2]
     if DELETING_VERBS.intersection(verbs):
         call.note("grave", f"deletes, with {shown(call.name, 30)}")
+
+
+def _look_for_database_task(call: Call) -> None:
+    if task := DATABASE_TASK.search(" ".join(word for word in call.argv[:12] if not word.startswith("-"))):
+        call.note("grave", f"can delete a database's data, with {shown(task[0], 40)}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ SENDS: Does = ("send", "uses the network")
 DELETES: Does = ("grave", "deletes, with {}")
 DISCARDS: Does = ("grave", "can discard work, with {}")
 REVEALS: Does = ("secret", "reads credentials, with {}")
+FLAG = re.compile(r"-[A-Za-z-]")
 
 VALUE_ROLES = {
     "text": "only data",
@@ -109,6 +111,8 @@ class Arguments:
     operands: list[str] = field(default_factory=list)
     dashes: int | None = None
     """How many operands came before `--`."""
+    unlisted: list[str] = field(default_factory=list)
+    """The flags that are not understood as they are written."""
 
     def has(self, *flags: str) -> bool:
         return any(flag in self.flags for flag in flags)
@@ -117,20 +121,32 @@ class Arguments:
         return [value for role, value in self.values if role in roles]
 
 
-def sort_arguments(program: Program, words: list[str]) -> Arguments:
+def sort_arguments(program: Program, words: list[str], plain: dict[str, bool]) -> Arguments:
+    """The value of a `plain` flag, if it is a word of its own, is taken for an operand: that only checks it more."""
     found, rest = Arguments(), iter(words)
     for word in rest:
+        flag = word.partition("=")[0]
         if word == "--":
+            last = next(reversed(found.flags), "")
+            found.unlisted += [last] * bool(plain.get(last) and not found.flags[last])  # `--` may be its value.
             found.dashes = len(found.operands)
             found.operands += rest
         elif not word.startswith("-") or word == "-":
             found.operands.append(word)
             found.operands += rest if program.stops else ()
-        elif word.startswith("--") or word.partition("=")[0] in program.flags.keys() - {word[:2]}:
+        elif word.startswith("--") or (len(flag) > 2 and (flag in program.flags or flag in plain)):
+            found.unlisted += [flag] * (flag not in program.flags and flag not in plain)
             _long(program, word, rest, found)
         else:
-            _short(program, word, rest, found)
+            _short(program, word, rest, found, plain)
     return found
+
+
+def _next_value(flag: str, role: str, rest: Iterator[str], found: Arguments) -> str:
+    """Some versions and subcommands take no value there, so one that looks like a flag may be one."""
+    value = next(rest, "")
+    found.unlisted += [value] * bool(FLAG.match(value) and role != "pattern" and flag != "--sort")
+    return value
 
 
 def _long(program: Program, word: str, rest: Iterator[str], found: Arguments) -> None:
@@ -142,7 +158,7 @@ def _long(program: Program, word: str, rest: Iterator[str], found: Arguments) ->
         found.switches |= meant & SWITCH_ROLES.keys()
         role = min(meant - SWITCH_ROLES.keys() - {"text", "number", "identity"}, default=None)
     if role in VALUE_ROLES:
-        value = value if equals else next(rest, "")
+        value = value if equals else _next_value(flag, role, rest, found)
         found.values.append((role, value))
     elif role:
         found.switches.add(role)
@@ -151,13 +167,18 @@ def _long(program: Program, word: str, rest: Iterator[str], found: Arguments) ->
     found.flags[flag] = value
 
 
-def _short(program: Program, word: str, rest: Iterator[str], found: Arguments) -> None:
+def _short(program: Program, word: str, rest: Iterator[str], found: Arguments, plain: dict[str, bool]) -> None:
     for at, letter in enumerate(word[1:], 2):
         role = program.flags.get(flag := f"-{letter}")
         found.flags[flag] = ""
         if role in VALUE_ROLES:
-            found.flags[flag] = value = word[at:] or next(rest, "")
+            found.flags[flag] = value = word[at:] or _next_value(flag, role, rest, found)
             found.values.append((role, value))
             return
         if role:
             found.switches.add(role)
+        elif flag not in plain:
+            found.unlisted.append(flag)
+        elif plain[flag]:
+            found.flags[flag] = word[at:]
+            return

@@ -48,7 +48,10 @@ def _in_container(call: Call, given: Arguments) -> None:
     for volume in given.given("alters"):
         call.touch(volume.partition(":")[0])
     words = given.operands[1:]
-    call.guess_command(words[words.index("--") + 1 :] if "--" in words[:6] else words, remote=True)
+    words = words[words.index("--") + 1 :] if "--" in words[:6] else words
+    call.guess_command(words, remote=True)
+    if words in (["env"], ["printenv"]) or (words[1:2] == ["-c"] and re.match(r"(?:print)?env *(?:$|\|)", words[-1])):
+        call.note("secret", "reads a container's environment")
 
 
 def _packet_filter(call: Call, given: Arguments) -> None:

@@ -7,12 +7,16 @@ from typing import Any
 
 from laintas.policy.call import Call
 from laintas.policy.credentials import sought_by
-from laintas.policy.effects import FOUND, UNKNOWN
+from laintas.policy.effects import FOUND, UNKNOWN, shown
 from laintas.policy.programs.description import Arguments, Program
 
 FIND_VALUES = re.compile(
     r"-(?:i?l?name|i?path|i?wholename|i?regex|regextype|x?type|fstype|size|perm|user|group|[ug]id|[acmB](?:time|min)"
     r"|used|[ac]?newer\w*|samefile|inum|links|m(?:in|ax)depth|printf|context|D)"
+)
+FIND_SWITCHES = re.compile(
+    r"[()!,]|-(?:a|and|o|or|not|print0?|ls|quit|empty|true|false|depth|xdev|mount|follow|daystart|no(?:user|group|leaf)"
+    r"|readable|writable|executable)"
 )
 BRANCHING = {"-o", "-or", ",", "!", "-not", "-print"}
 GREP_VALUES = "-A -B -C -m -d -D --after-context --before-context --context --max-count --exclude --exclude-dir --label"
@@ -55,6 +59,8 @@ def _find(call: Call, _: Arguments) -> str:
                     names[0] = f"{FOUND}/{value}"
         elif word == "-prune":
             names = [FOUND]
+        elif not FIND_SWITCHES.fullmatch(word):
+            call.note("change", f"gives find {shown(word, 30)}, which is not known to be read-only")
         before = word
     for root in roots:
         call.walk(root, content=False, depth=depth)

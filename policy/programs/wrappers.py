@@ -15,7 +15,7 @@ MOST_ITEMS = 200
 
 
 def _source(call: Call, given: Arguments) -> None:
-    for path in given.operands[:1]:
+    for path in given.operands[:1] or [""]:
         _script_file(call, path, given.operands)
 
 
@@ -35,6 +35,7 @@ def _standard_input(call: Call, arguments: list[str]) -> str:
     if call.stdin is None:
         call.note("change", "starts a shell")
         return UNKNOWN
+    call.note("change", "runs its input as commands")
     text, call.stdin = call.stdin, UNKNOWN
     return call.script(text, arguments)
 

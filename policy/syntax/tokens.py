@@ -109,6 +109,8 @@ class Scanner(WordReader):
         while self._skip_space():
             if match := IN_TEST.match(self.text, self.at):
                 self.at = match.end()
+                if match[0] != "\n":
+                    words.append(self._token("word", match[0], match.start(), (Plain(match[0], True),)))
                 continue
             words.append(self._word())
             if words[-1].text == "]]":

@@ -27,6 +27,10 @@ class Plain(NamedTuple):
     quoted: bool
 
 
+class Translation(Plain):
+    """Marks a `$"…"`, whose text bash may replace from a message catalogue and then expand."""
+
+
 class Parameter(NamedTuple):
     """`$name`, or `${name<operation>}`."""
 

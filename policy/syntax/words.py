@@ -11,6 +11,7 @@ from laintas.policy.syntax.tree import (
     Span,
     Substitution,
     Token,
+    Translation,
     Unreadable,
     check_depth,
 )
@@ -121,6 +122,7 @@ class WordReader(ABC):
             self.at = end + 1
         elif text.startswith(('"', '$"'), self.at):
             self.at += 1 + (character == "$")
+            parts += [Translation("", True)] * (character == "$")
             parts += self.quoted('"')
         elif match := ANSI_QUOTED.match(text, self.at):
             parts.append(Plain(unescape(match[1]).partition("\0")[0], True))

@@ -104,6 +104,26 @@ def test_whatever_bash_would_run_is_seen(tmp_path):
     assert ran > 30
 
 
+def test_no_program_is_read_only_with_a_flag_that_is_not_listed():
+    def titles(name, program):
+        yield name
+        for word, sub in program.sub.items():
+            yield from titles(f"{name} {word}", sub) if word not in "-*" else ()
+
+    lines = [f"{title} --made-up" for name, program in PROGRAMS.items() for title in titles(name, program)]
+    allowed = {line.split()[0] for line in lines if answer(line) == "allow"}
+    assert allowed == {"echo", "printf", "expr", "true", "false", ":", "test", "["}  # To which it is only data.
+
+
+def test_only_these_of_bash_s_builtins_can_be_read_only():
+    names = subprocess.run(["bash", "-c", "compgen -b"], capture_output=True, text=True, env=ENV).stdout.split()
+    allowed = [name for name in names if any(answer(f"{name} {rest}") == "allow" for rest in ("", "a", "a=1"))]
+    assert " ".join(allowed) == (
+        ": [ break cd command continue dirs echo exit false help jobs popd printf pushd pwd return shift test times "
+        "true type ulimit umask wait"
+    )
+
+
 def test_any_text_gets_an_answer():
     chance, commands = random.Random(4), [command for command, _ in own_cases()]
     odd = [*"'\"`$(){}[]<>|&;\\\n#*~=-\0\1\ud800é ", "$(", "<<", "${", "--", " '' ", "$x"]
