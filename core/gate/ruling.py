@@ -24,6 +24,8 @@ class Ruling:
         """It was judged, and is to run, without the variables that confined commands have set."""
         self.confined = False
         """Its command has been started in the sandbox."""
+        self.keeps_from_git = False
+        """There, git was told to ignore the hidden credential files."""
         self.lacks_sandbox = False
         """It asks only because there is no sandbox."""
 

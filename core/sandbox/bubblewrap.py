@@ -36,6 +36,8 @@ def options(confinement: Confinement, cwd: str, env: dict[str, str]) -> list[str
             last += ["--remount-ro", path] * (access == "hidden" or path == "/run")
         else:
             words += ["--ro-bind", "/dev/null", path]  # Opening a device there is refused.
+    for path, source in confinement.stand_ins.items():
+        words += ["--ro-bind", source, path]
     if "/" not in confinement.paths:
         last += ["--remount-ro", "/"]
     settings = [word for name, value in env.items() if name and "=" not in name for word in ("--setenv", name, value)]

@@ -22,6 +22,9 @@ class Confinement:
     """Where the private temp folder really is."""
     host_network: bool = False
     host_processes: bool = False
+    hides_credentials: bool = False
+    stand_ins: dict[str, str] = field(default_factory=dict)
+    """Files that are shown, read-only, with the content of others. Only Linux can."""
     surveyed: dict[str, dict[str, Listing]] = field(default_factory=dict)
     """The folders that have been looked through for it, so that none is twice."""
 
@@ -48,7 +51,7 @@ class Confinement:
             self.paths[path] = "read"
 
     def hide(self, path: str) -> None:
-        if os.path.exists(path) and self.is_from_host(path := os.path.realpath(path)) and not _is_shut(path):
+        if os.path.exists(path) and self.is_from_host(path := os.path.realpath(path)) and not is_shut(path):
             self.paths[path] = "hidden"
 
     def on_host(self, path: str) -> str:
@@ -56,7 +59,7 @@ class Confinement:
         return self.temporary + path.removeprefix("/tmp") if self.access(path) == "temporary" else path
 
 
-def _is_shut(path: str) -> bool:
+def is_shut(path: str) -> bool:
     """Inside, root cannot enter other users' closed folders, and so neither can bwrap to cover what is in them."""
     groups = {os.getegid(), *os.getgroups()}
     with suppress(OSError):

@@ -6,6 +6,7 @@ import os
 from laintas.core.gate.ruling import Ruling, Taint, place_of
 from laintas.core.gate.step import Refused, Step
 from laintas.core.safety import limits
+from laintas.core.sandbox import viewing
 from laintas.core.sandbox.confinement import Confinement
 from laintas.core.sandbox.enclosure import Enclosure, Enclosures
 from laintas.core.sandbox.probing import Sandbox
@@ -13,8 +14,7 @@ from laintas.core.sandbox.wrapping import HAS_NAMESPACES, wrap
 from laintas.core.terminal.launcher import Launch
 from laintas.core.terminal.terminal import INNER, OUTER
 from laintas.policy.credentials import is_secret_variable
-from laintas.policy.effects import FOUND, Findings
-from laintas.policy.place import Place
+from laintas.policy.effects import Findings
 
 AGENT_VARIABLES = {"SSH_AUTH_SOCK", "GPG_AGENT_INFO", "DBUS_SESSION_BUS_ADDRESS", "DISPLAY", "WAYLAND_DISPLAY"}
 SEEN_BY_APPS = ("PATH", "LANG", "LC_ALL", "TZ", "PAGER", "GIT_PAGER", "EDITOR", "LAINTAS_TOKEN_FILE")
@@ -42,7 +42,7 @@ async def confine(launch: Launch) -> None:
     if enclosure.isolated:
         launch.env = {name: value for name, value in launch.env.items() if name in (*SEEN_BY_APPS, *step.turn.exports)}
         launch.env["HOME"] = str(step.thread.root)
-    for name in launch.env.keys() - step.turn.exports.keys():
+    for name in launch.env.keys() - step.turn.exports.keys() if made.hides_credentials else ():
         if is_secret_variable(name) or (name in AGENT_VARIABLES and launch.env[name] not in grants.get("socket", [])):
             del launch.env[name]
     if made.temporary:
@@ -61,9 +61,10 @@ def _private_caches(made: Confinement, env: dict[str, str]) -> dict[str, str]:
     """Unless the user has granted the real one."""
     usual = {name: env.get(name) or f"~/{folder}" for name, folder in CACHES.items()}
     real = {name: os.path.realpath(os.path.expanduser(folder)) for name, folder in usual.items()}
-    return {
-        name: f"{made.temporary}/{name.lower()}" for name in CACHES if made.access(real[name]) in ("read", "hidden")
-    }
+    shut = [name for name in CACHES if made.access(real[name]) in ("read", "hidden")]
+    # No hard link crosses a mount, and uv would warn of that at every install.
+    copying = {"UV_LINK_MODE": env.get("UV_LINK_MODE", "copy")}
+    return copying | {name: f"{made.temporary}/{name.lower()}" for name in shut}
 
 
 def _is_let_out(step: Step) -> bool:
@@ -89,8 +90,14 @@ def _plan(launch: Launch, enclosure: Enclosure, grants: dict[str, list[str]]) ->
     # What confined commands have left in /tmp or in the environment is met only inside.
     follows_on = any(map(enclosure.twin, findings.paths)) or (step.turn.service(Taint) and not ruling.clean)
     if read_only and not follows_on:
-        if (made := _view(enclosure, place, findings, folders)) is None:
+        covered = viewing.folders_to_cover(enclosure, place, findings)
+        if (made := viewing.view(enclosure, place, findings, covering=covered is not None)) is None:
             return None
+        if "TMPDIR" not in launch.command:
+            launch.env["TMPDIR"] = enclosure.temporary
+        if covered is None:
+            return made
+        folders += covered
     else:
         made = enclosure.changing(place, str(step.workspace.root), grants, step.turn.setup.env.get("PATH", ""))
         for path in () if enclosure.isolated else findings.paths:
@@ -99,6 +106,9 @@ def _plan(launch: Launch, enclosure: Enclosure, grants: dict[str, list[str]]) ->
         if read_only or launch.sealed:
             made.paths |= {path: "read" for path, access in made.paths.items() if access == "write"}
     enclosure.conceal(made, place, folders, for_git="git" in findings.traits)
+    if not read_only and "git" in findings.traits:
+        enclosure.keep_from_git(made, place.root)
+        ruling.keeps_from_git = bool(made.stand_ins)
     if made.temporary:
         made.paths[made.temporary] = "write"
     granted = [*grants.get("file", []), *grants.get("socket", [])]
@@ -107,22 +117,3 @@ def _plan(launch: Launch, enclosure: Enclosure, grants: dict[str, list[str]]) ->
             made.paths[path] = "read"
     made.paths |= dict.fromkeys(map(os.path.realpath, launch.writable), "write")
     return made
-
-
-def _view(enclosure: Enclosure, place: Place, findings: Findings, folders: list[str]) -> Confinement | None:
-    """A read-only command sees the real machine. One that roams sees it with the credentials covered.
-
-    So does one that reads the project while a confined job runs, which could swap a judged file for a link.
-    """
-    is_contested = enclosure.running > 1 and any(map(place.owns, findings.paths))
-    if "roams" not in findings.traits and not is_contested:
-        return None
-    walked = {path.partition(FOUND)[0].rstrip("/") or "/" for path in findings.paths if "\0" not in path}
-    elsewhere = [path for path in walked if not place.owns(path) and os.path.isdir(path)]
-    listings = [listing for folder in elsewhere for listing in enclosure.survey(folder).values()]
-    is_plain = not any(listing.credentials or listing.has_links for listing in listings)
-    if elsewhere and is_plain and "git" not in findings.traits and not any(map(place.owns, walked)):
-        return None
-    folders += elsewhere
-    looks = "looks" in findings.traits
-    return Confinement({"/": "read"}, host_network=looks, host_processes=looks)

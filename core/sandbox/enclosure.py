@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import shutil
 import sys
 from collections.abc import Iterable
@@ -14,6 +15,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from laintas.core import home
+from laintas.core.files.text import read_whole
+from laintas.core.files.writing import replace
+from laintas.core.protocol.errors import Failure
 from laintas.core.safety import limits
 from laintas.core.sandbox import survey
 from laintas.core.sandbox.confinement import Confinement
@@ -69,6 +73,7 @@ class Enclosure:
 
     def conceal(self, made: Confinement, place: Place, folders: list[str], *, for_git: bool) -> None:
         """Hide the product's state and the credentials: the user's, the system's, and those under `folders`."""
+        made.hides_credentials = True
         stores = (f"{place.home}/{name}" for name in credentials.IN_HOME)
         for path in (place.state, f"{place.home}/.laintas", self.runtime, *credentials.IN_SYSTEM, *stores):
             if path != place.root:
@@ -81,6 +86,18 @@ class Enclosure:
                 made.hide(path)
         for path in survey.sockets() if made.temporary else ():  # A read-only command talks to none.
             made.hide(path)
+
+    def keep_from_git(self, made: Confinement, root: str) -> None:
+        """Have git ignore the hidden files: it cannot add one, and would fail the whole of `git add -A` for it."""
+        rules, shown = f"{survey.git_folders(root)[1]}/info/exclude", f"{self.temporary}.exclude"
+        hidden = [path for path, access in made.paths.items() if access == "hidden" and within(path, root)]
+        names = [os.path.relpath(path, root) for path in hidden if "\n" not in path]
+        if not (HAS_NAMESPACES and names and made.is_from_host(rules) and _unmoved([rules])):
+            return
+        lines = "".join("\n/" + re.sub(r"([\\*?\[ ])", r"\\\1", name) for name in sorted(names))
+        with suppress(OSError, Failure):
+            replace(Path(shown), read_whole(Path(rules), exactly=True) + os.fsencode(f"{lines}\n"))
+            made.stand_ins[rules] = shown
 
     def in_reach(self, swept: Iterable[tuple[str, str]]) -> str | None:
         """A credential that reading these folders would meet, with no sandbox to hide it. Each has a glob for names."""
@@ -136,6 +153,7 @@ class Enclosure:
         self.loopback.close()
         self._followed.close()
         shutil.rmtree(self.temporary, ignore_errors=True)
+        Path(f"{self.temporary}.exclude").unlink(missing_ok=True)
 
 
 class Enclosures:

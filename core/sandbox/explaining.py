@@ -58,6 +58,8 @@ def _on_confined(step: Step, tail: str, programs: set[str]) -> str | None:
             f"This ran in the sandbox: {'; '.join(causes)}. If that is what stopped it, ask the user for the "
             f"narrowest grant with {REQUEST}, or with kind outside and the command as target to run it unconfined."
         )
+    if re.search(r"\bgit add (?:-A|--all|\.)(?!\S)", step.intent.command or "") and step.service(Ruling).keeps_from_git:
+        return "This ran in the sandbox, where git ignores credential files such as .env, so it has added none."
     if "goes on in terminal" in tail[-200:] or not step.spec.everyday:
         return (
             "It runs in the sandbox. Your next confined commands can reach a port that it serves; the user's "

@@ -96,6 +96,7 @@ def test_everyday_work_succeeds_in_auto_without_a_prompt(machine, model):
     machine.write("test_a.py", "import multiprocessing\ndef test_a(tmp_path): multiprocessing.Lock()\n")
     machine.write("Makefile", "built:\n\tmktemp >built\n")
     machine.write(".env", "A=1\n")
+    machine.write("my [old] certs/tls.key", "x\n")
     window = machine.window()
     window.command("/mode auto")
     *done, prefix, added = perform(
@@ -106,11 +107,13 @@ def test_everyday_work_succeeds_in_auto_without_a_prompt(machine, model):
         'mkdir "$UV_CACHE_DIR" "$GOCACHE" "$npm_config_cache"',
         "python -m venv --without-pip .venv && source .venv/bin/activate",
         "python -c 'import sys; print(sys.prefix)'",
-        "git add -A",
+        "git add -A && git ls-files '.e*' '*.py' '*.key'",
     )
     assert [told for told in done if not told.endswith("[exit 0]")] == []
     assert prefix == f"{machine.root}/.venv\n[exit 0]"
-    assert "git cannot take them in" in added
+    assert added.startswith("test_a.py\n[exit 0]\n[This ran in the sandbox, where git ignores credential files")
+    assert ".env" not in (machine.root / ".git/info/exclude").read_text()
+    assert "?? .env" in perform(window, model, "git status --short")[0]
 
 
 @pytest.mark.skipif(os.getuid() != 0, reason="needs root")
@@ -122,6 +125,10 @@ def test_root_s_commands_run_beside_another_user_s_closed_folder(model):
         window = machine.window()
         window.command("/mode auto")
         assert perform(window, model, script(machine, "r.sh", "read", "data/server.key")) == ["tried\n[exit 0]"]
+        machine.write("data/rows", "seen\n")
+        os.chown(folder, 1234, 1234)
+        looks = perform(window, model, "cat data/rows", "find . -name rows", "stat -c %u data")
+        assert looks == ["seen\n[exit 0]", "./data/rows\n[exit 0]", "1234\n[exit 0]"]
 
 
 def test_a_credential_stays_hidden_when_it_is_moved_or_named_in_the_index(machine, model):
@@ -211,6 +218,19 @@ def test_looking_sees_the_real_machine_and_searches_skip_credentials(machine, mo
     assert search.startswith("./a.txt:needle\n[exit")
     assert tool == "a.txt:1:needle"
     assert "site.conf:needle" in elsewhere
+
+
+def test_a_command_wrongly_taken_for_read_only_changes_and_reaches_nothing(machine, model):
+    """The user's own `rev` is not the program that policy has in mind."""
+    with greeter(socket.AF_INET, ("127.0.0.1", 0)) as (_, port), greeter(socket.AF_UNIX, f"{machine.home}/s") as path:
+        tries = f"touch made ~/made; curl -s 127.0.0.1:{port}; curl -s --unix-socket {path} localhost; echo tried"
+        machine.write(machine.home / "bin/rev", f"#!/bin/sh\n{tries}\n").chmod(0o755)
+        machine.env |= {"PATH": f"{machine.home}/bin:{machine.env['PATH']}", "DISPLAY": ":7"}
+        machine.write(".env", "A=1\n")
+        steps = "rev", "seq 2 | tac; git log 2>&1 | tac >/dev/null", "echo $DISPLAY; test -f .env"
+        tried, turned, seen = perform(machine.window(), model, *steps)
+    assert (tried.count("Read-only file system"), "hello" in tried, "tried" in tried) == (2, False, True)
+    assert (turned, seen) == ("2\n1\n[exit 0]", ":7\n[exit 0]")
 
 
 def test_what_a_confined_command_leaves_never_runs_outside(machine, model):
