@@ -51,7 +51,7 @@ IN_CONTEXT = [
 SETTINGS = [
     re.compile(r"""define\( *["']\w{0,40}(?:PASSWORD|SECRET|_KEY|_SALT)["'], *["'](?!\[mask)([^\n]{1,200}?)["'] *\)"""),
     re.compile(r"<password>(?![$<{\[])([^<\s]{1,200})</"),
-    re.compile(r"requirepass +(?![$<{\[])(\S{1,200})$", re.MULTILINE),
+    re.compile(r"requirepass +(?![$<{\[])(\S{1,200})\r?$", re.MULTILINE),
     re.compile(r"client-key-data: +([A-Za-z\d+/]{16,}=*)"),
     re.compile(r"""curl [^\n]{0,200}?(?:-u|--user) +["']?[\w.@-]+:(?![$<{\[])([^\s"']{1,200})"""),
 ]

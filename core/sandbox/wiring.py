@@ -74,6 +74,8 @@ def sandbox_state(window: Window) -> Iterator[Badge]:
 
 @seams.core_stopping.add
 async def close(computer: Computer) -> None:
-    if module := sys.modules.get("laintas.core.sandbox.enclosure"):
-        for enclosure in computer.service(module.Enclosures).open.values():
+    if "laintas.core.sandbox.enclosure" in sys.modules:
+        from laintas.core.sandbox.enclosure import Enclosures  # This waits for a thread that is still loading it.
+
+        for enclosure in computer.service(Enclosures).open.values():
             enclosure.close()

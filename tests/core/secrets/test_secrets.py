@@ -57,6 +57,13 @@ def test_an_edit_next_to_a_mask_works_and_no_mask_is_written(machine, model):
     assert file.read_text() == f"A = '{KEY}'\n"
     window.command("/undo --yes")
     assert file.read_text() == original.replace("True", "False")
+    (conf := machine.root / "redis.conf").write_bytes(
+        b"\xef\xbb\xbfport 1\r\nrequirepass hunter22\r\n# caf\xc3\xa9\r\n"
+    )
+    before, line = conf.read_bytes(), perform(window, model, call("fs.read", path=conf.name))[0].split("\n")[1][2:]
+    perform(window, model, call("fs.edit", path=conf.name, old=f"1\n{line}", new=f"2\n{line}"), approving=True)
+    assert MASK.search(line)
+    assert conf.read_bytes() == before.replace(b"port 1", b"port 2")
     copied, echoed = perform(window, model, call("fs.write", path="copy.py", content=mask), f"echo '{mask}' >copy.py")
     assert "cannot be written there" in copied
     assert "only stands for a secret" in echoed
