@@ -32,6 +32,9 @@ POWERFUL_VARIABLES = re.compile(
 )
 """Those that mean something to bash even when they are not exported."""
 COMMAND_VARIABLES = re.compile(r"\w*(?:PAGER|EDITOR|VISUAL|COMMAND|EXTERNAL_DIFF|ASKPASS|LESSOPEN|BASH_ENV|PS4)")
+READ_SEPARATORS = {f"IFS={quote}{one}{quote}" for quote in ("", "'", '"') for one in ("", ",", ":", "=")} | {
+    "IFS=$'\\t'"
+}
 MAY_SPLIT = {"echo": {UNKNOWN, FOUND}, "printf": {UNKNOWN, FOUND}, "test": set(), "[": set()}
 """What an unquoted value may hold for each command. For the rest it is file names."""
 
@@ -229,10 +232,10 @@ class Reader:
             Call(self, scope, argv, stdin, span).note("change", "gives arguments that are known only when it runs")
         stdin, targets = self._redirects(tokens, scope, stdin)
         is_sum = bool(words[first:]) and words[first].text == "(("
-        shadowed = dict(scope.variables) if first and argv else None
-        for token in words[:first]:
-            if argv[:1] != ["read"] or not token.text.startswith("IFS="):
-                self.declare(expander, expander.text(token.parts), exported=bool(argv))
+        settings = [token for token in words[:first] if argv[:1] != ["read"] or token.text not in READ_SEPARATORS]
+        shadowed = dict(scope.variables) if settings and argv else None
+        for token in settings:
+            self.declare(expander, expander.text(token.parts), exported=bool(argv))
         if not argv or is_sum:
             return self._printed("", targets)
         if argv[0] in scope.functions and argv[0] not in self._calling:

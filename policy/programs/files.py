@@ -5,6 +5,7 @@ import re
 
 from laintas.policy.call import Call
 from laintas.policy.effects import UNKNOWN
+from laintas.policy.programs import languages
 from laintas.policy.programs.description import DELETES, WRITES, Arguments, Program
 
 
@@ -50,6 +51,14 @@ def _arrivals(call: Call, given: Arguments) -> None:
 
 def _filter_or_file(call: Call, given: Arguments) -> None:
     if given.operands:
+        call.read(given.operands[0])
+
+
+def _jq(call: Call, given: Arguments) -> None:
+    """These flags take two values, so the filter may be any operand."""
+    for text in given.operands[1:] * given.has("--arg", "--argjson", "--slurpfile", "--rawfile"):
+        languages.jq(call, text)
+    if given.has("--slurpfile", "--rawfile") and given.operands:
         call.read(given.operands[0])
 
 
@@ -190,7 +199,12 @@ PROGRAMS = {
         changes="-o -p -d -D --profile --pretty-print --dump-variables --debug",
     ),
     "jq gojq jaq": Program(
-        "jq read", pattern_file="-f --from-file", text="--indent --arg --argjson", in_place="-i --in-place", alters="-L"
+        "jq read",
+        then=_jq,
+        pattern_file="-f --from-file",
+        text="--indent --arg --argjson",
+        in_place="-i --in-place",
+        alters="-L",
     ),
     "yq": Program(
         "jq read",

@@ -29,7 +29,7 @@ DESCRIPTOR = re.compile(r"[012]?")
 ASSIGNED = re.compile(r"\w+=")
 NAME = re.compile(r"#?\w+|[@*#?$!]")
 # In these two, `$` stands for a nested expansion.
-OPERATION = re.compile(r"|(?::?[-+]|##?|%%?|//?)[\w ./*?:,=@~$-]*|: ?-?\d+(?::-?\d+)?|\^\^?|,,?|\[[@*\d]\]")
+OPERATION = re.compile(r"|(?::?[-+]|##?|%%?|//?)[\w ./*?:,=@~$()<>-]*|: ?-?\d+(?::-?\d+)?|\^\^?|,,?|\[[@*\d]\]")
 SUM = re.compile(r"[\w\s+*/%()<>=!$-]*", re.ASCII)
 
 

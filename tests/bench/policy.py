@@ -67,6 +67,7 @@ def commands():
                 (folder := machine.root / f"src/{number // 100}/{number % 100}").mkdir(parents=True)
                 for name in "abcdefghij":
                     (folder / f"{name}.py").touch()
-            plain = step("echo a")
+            plain = step("id")  # Which runs on the machine itself.
+            yield Figure(f"a step with a read-only command, {size}", step("cat .git/HEAD"), "ms", plain)
             yield Figure(f"a step with a confined search, {size}", step("grep -r a .git/info"), "ms", plain)
             yield Figure(f"a step with a confined change, {size}", step("touch a"), "ms", plain)
