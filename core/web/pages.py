@@ -88,7 +88,7 @@ def _decoded(page: Page) -> str:
 async def as_text(page: Page) -> str:
     if "html" not in page.kind:
         return _decoded(page)
-    # In a process, since a large or hostile page takes seconds of pure Python, and can then be stopped.
+    # In a process, since a hostile page can take seconds and much memory, and can then be stopped.
     command = module_command("core.web.markdown", page.url, page.charset)
     try:
         async with asyncio.timeout(SECONDS):
