@@ -7,6 +7,7 @@ from pathlib import Path
 
 from laintas.core.commands.registry import Invocation
 from laintas.core.files import writing
+from laintas.core.protocol.errors import Exit, Failure
 from laintas.core.protocol.events import Event
 from laintas.core.wording import fenced, full_time
 
@@ -43,7 +44,10 @@ def _blocks(events: list[Event]) -> Iterator[str]:
 
 def named_file(call: Invocation, written: str) -> Path:
     """From term0's directory."""
-    return call.setup().cwd / os.path.expanduser(written)
+    folder, path = call.setup().cwd, Path(os.path.expanduser(written))
+    if not (path.is_absolute() or folder.is_dir()):
+        raise Failure(f"The folder {folder} is gone. Give a full path.", Exit.NOT_FOUND)
+    return folder / path
 
 
 async def save(call: Invocation, path: Path, text: str) -> None:

@@ -78,6 +78,8 @@ class Survey(NamedTuple):
 
 
 def survey(root: Path) -> Survey:
+    if not root.is_dir():
+        raise Failure(f"The folder {root} is gone.", Exit.NOT_FOUND)
     if not shutil.which("git"):
         raise NoRepository("Worktrees need git, which is not installed.")
     if (found := repository(root)) is None:

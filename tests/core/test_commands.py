@@ -35,3 +35,13 @@ def test_a_missing_git_is_named(machine, model, tmp_path):
     machine.execute("/extensions create hello")
     published = machine.execute("/extensions publish hello --publisher team --registry ~/registry.git --yes")
     assert (published.returncode, "git is not installed" in published.stderr) == (Exit.ERROR, True)
+
+
+def test_an_export_does_not_take_the_place_of_a_deleted_workspace(machine, model):
+    window = machine.window()
+    model.script("Hello.")
+    window.turn()
+    machine.root.rmdir()
+    with pytest.raises(Failure, match="is gone"):
+        window.command("/export")
+    assert "Exported" in window.command(f"/export {machine.home}") and not machine.root.exists()
