@@ -1,17 +1,22 @@
 """Reading the outer terminal's keys without losing any that a program in a pane may want."""
 
 import codecs
+import io
 import os
 import re
 import select
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from textual import constants, events
 from textual._xterm_parser import BRACKETED_PASTE_END, BRACKETED_PASTE_START, XTermParser
 from textual.drivers.linux_driver import LinuxDriver
 from textual.keys import Keys
 from textual.message import Message
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 from laintas.widgets.terminal_keys import ALT, CTRL, SHIFT
 
@@ -94,10 +99,21 @@ class Parser(XTermParser):
                 )
 
 
+class Outlet(io.FileIO):
+    """Drops what a vanished terminal cannot take. An error would end Textual's writer, and the window would hang."""
+
+    def write(self, data: "ReadableBuffer") -> int:
+        try:
+            return super().write(data)
+        except OSError:
+            return memoryview(data).nbytes
+
+
 class Driver(LinuxDriver):
     """Also asks for xterm's modified keys: without the kitty protocol, tmux and xterm tell Shift+Enter only so."""
 
     def start_application_mode(self) -> None:
+        self._file = io.TextIOWrapper(io.BufferedWriter(Outlet(2, "w", closefd=False)), "utf-8", "replace")
         super().start_application_mode()  # type: ignore[no-untyped-call]
         self.write("\x1b[>4;1m")
         if not constants.DISABLE_KITTY_KEY:

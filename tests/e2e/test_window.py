@@ -6,13 +6,15 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 
 import psutil
 
+from tests.bench.outer import Outer
 from tests.support.machine import LAINTAS
 from tests.support.model import call, say, together
 from tests.support.needs import needs
-from tests.support.waiting import until
+from tests.support.waiting import PATIENCE, until
 
 pytestmark = needs("tmux")
 
@@ -127,6 +129,16 @@ def test_a_window_that_is_told_to_end_restores_the_terminal(machine):
     os.kill(window.pid, signal.SIGTERM)
     screen.wait(" icanon ").wait(" echo ")
     assert (screen.fact("alternate_on"), screen.fact("mouse_any_flag"), screen.fact("cursor_flag")) == ("0", "0", "1")
+
+
+def test_a_window_whose_terminal_vanishes_in_a_flood_ends(machine):
+    with Outer(machine, [LAINTAS]) as window:
+        window.wait("~/shop $")
+        window.send("!while :; do echo $RANDOM; done\r")
+        time.sleep(1.5)  # Unread, as over a dying link, its output backs up.
+        with open(os.devnull) as nothing:
+            os.dup2(nothing.fileno(), window.fd)
+        assert window.process.wait(PATIENCE) == 0
 
 
 def test_a_crash_of_the_window_restores_the_terminal(machine):
