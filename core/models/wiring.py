@@ -87,5 +87,6 @@ def downloading(window: Window) -> Iterator[Panel]:
 
 @seams.core_stopping.add
 async def stop_embedded(computer: Computer) -> None:
-    if process := sys.modules.get("laintas.core.models.embedded.process"):
-        await computer.service(process.Embedded).stop()
+    # Another thread may be half way through importing it, and then none has been started.
+    if kind := getattr(sys.modules.get("laintas.core.models.embedded.process"), "Embedded", None):
+        await computer.service(kind).stop()
