@@ -190,6 +190,8 @@ def risky(clause: Clause, around: Surroundings) -> bool:
     if name not in known.DESTRUCTIVE:
         return False
     operands = [word for word in arguments if not FLAG.match(word)]
+    if name == "kill" and operands == arguments and not all(re.search(r"^\d+$|[%$`]", word) for word in operands):
+        return True
     words = _bare([word for word in operands if not around.exists(word)])
     words = [word for word in words if (name, word) != ("shutdown", "now") and not (name == "rm" and word in BUILT)]
     if any(word in GRAMMAR or word in SMALL or word in TROUBLE or UNSPACED.search(word) for word in words):
