@@ -57,6 +57,7 @@ def svg(ansi, size):
     console, rows = Console(), []
     for y, line in enumerate(Text.from_ansi(ansi).split("\n")):
         segments = [(text, style or Style()) for text, style, _ in Segment.simplify(line.render(console, end=""))]
+        segments.append((" " * (size[0] - line.cell_len), Style()))  # tmux leaves out cells that were never written.
         rows.append(_ground(segments, y * HEIGHT) + _ink(segments, y * HEIGHT))
     ground = found[1] if (found := re.search(r'fill="(#\w+)"', rows[len(rows) // 2])) else BACKGROUND
     width, height = size[0] * WIDTH + 2 * MARGIN, size[1] * HEIGHT + 2 * MARGIN

@@ -143,7 +143,7 @@ def test_a_cut_reply_stays_and_a_cut_command_can_be_undone_without_the_users_lat
             model.script(call("shell.exec", command="touch made; sleep 99"))
             window.submit("work", route="agent")
             window.answer()
-            until((machine.root / "made").exists)
+            until(lambda: ["sleep", "99"] in [one.info["cmdline"] for one in machine.processes()])
             assert "Half a thought" in model.told
         died = time.time()
         until(lambda: time.time() > died + 2.1)
