@@ -150,6 +150,8 @@ async def follow(client: Client, thread: Thread, after: int) -> None:
                 return
             else:
                 await stirred.wait()
+    except ConnectionError:
+        pass  # The follower has left.
     finally:
         thread.followers.discard(stir)
         client.cleanups.pop(name, None)
