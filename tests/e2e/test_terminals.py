@@ -143,5 +143,6 @@ def test_a_terminal_pops_out_into_a_tmux_window(machine):
 def test_a_narrow_window_gives_a_full_screen_program_all_its_room_while_it_has_the_keys(machine):
     machine.write("long", "".join(f"row {number}\n" for number in range(100)))
     screen = machine.tmux(size=(80, 24)).wait("~/shop $").enter("less long").wait("row 18").wait("zoomed")
-    screen.keys(LEAVE).wait_gone("zoomed").wait("main ·").keys(LEAVE).wait("row 18")
-    screen.type("q").wait_gone("zoomed").wait("main ·").wait("less long")
+    screen.keys(LEAVE).wait_gone("zoomed").wait("main ·").keys(LEAVE).wait("zoomed").wait("row 18")
+    # less drops a key that comes while it handles a resize.
+    screen.press_until(lambda: screen.type("q"), lambda shown: "zoomed" not in shown).wait("main ·").wait("less long")
