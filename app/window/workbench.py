@@ -15,6 +15,7 @@ from textual.app import App
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
 from textual.screen import Screen
+from textual.widget import Widget
 
 from laintas import themes
 from laintas.app.window import keyboard
@@ -60,6 +61,8 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
         self.in_tmux = "TMUX" in os.environ
         self.thread = ""
         self.running_turn = False
+        self._pointed = False
+        """The mouse has been used since the last key."""
 
     def get_driver_class(self) -> type[Driver]:
         usual = super().get_driver_class()
@@ -208,18 +211,23 @@ class Workbench(App[Failure | str | None], inherit_bindings=False):
 
     async def on_event(self, event: events.Event) -> None:
         """Keys are dispatched here, in order, so that those after a change of focus follow it."""
+        if isinstance(event, events.MouseEvent):
+            self._pointed = True
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded and self.screen is self.view:
             self.app_focus = True
+            if self._pointed and isinstance(pane := self.view.focused, TerminalPane):
+                await self._let_land(pane)
+            self._pointed = False
             if isinstance(event, events.Key) and event.key in self.keymap.actions:
-                await self._let_typing_land()
+                await self._let_land(self.view.prompt)
             if self._take(event):
                 return
         await super().on_event(event)
 
-    async def _let_typing_land(self) -> None:
-        """An action must see the text that was typed before its key, which may still be in the box's queue."""
+    async def _let_land(self, widget: Widget) -> None:
+        """A key must not overtake the typing or the clicks before it, which may still be in the widget's queue."""
         for _ in range(200):
-            if not self.view.prompt.message_queue_size:
+            if not widget.message_queue_size:
                 return
             await asyncio.sleep(0.001)
 
