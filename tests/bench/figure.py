@@ -27,7 +27,7 @@ class Figure:
         against = f"{self.judged:.2f}× of {self.baseline:.4g}" if self.baseline else ""
         bounds = [f"{sign} {bound:g}{unit}" for sign, bound in (("≤", self.at_most), ("≥", self.at_least)) if bound]
         verdict = "" if self.met else "MISSED"
-        return f"  {self.name:<56}{f'{self.value:.4g} {self.unit}':>14}  {against:<18}{' '.join(bounds):<14}{verdict}"
+        return f"  {self.name:<66}{f'{self.value:.4g} {self.unit}':>14}  {against:<18}{' '.join(bounds):<14}{verdict}"
 
 
 def milliseconds(work, *arguments):

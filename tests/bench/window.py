@@ -72,7 +72,7 @@ def pasting():
             sent = window.send("\x1b[200~tell me what is here\x1b[201~\r")
             window.wait("Answered")
             delays.append((model.arrivals[0] - sent) * 1000)
-    yield Figure("a first sentence pasted with its Enter, to request sent", median(delays), "ms", at_most=60)
+    yield Figure("a first sentence pasted with its Enter, to request sent", median(delays), "ms", at_most=40)
 
 
 def idling(machine, window):

@@ -63,7 +63,7 @@ class Machine:
             for process in self.processes():
                 with suppress(psutil.Error):
                     process.kill()
-            print(self.core_log)
+            print(self.core_log, end="")
             assert failed or not left, f"Processes were left behind: {left}"
             assert failed or self.expects_errors or "Traceback" not in self.core_log, self.core_log
         finally:
