@@ -3,11 +3,9 @@
 import os
 import shutil
 import sys
-import tarfile
 from importlib.util import find_spec
 from pathlib import Path
 
-from laintas.core.protocol.errors import Failure
 from laintas.core.update.shelf import run
 
 
@@ -27,14 +25,12 @@ def from_package(package: Path, folder: Path, env: dict[str, str]) -> None:
         run([python, "-m", "pip", "install", "--quiet", *wanted], env, "install the new version")
 
 
-def from_archive(archive: Path, folder: Path) -> None:
-    """The archive that brings its own Python, less its top folder."""
+def from_archive(archive: Path, folder: Path, env: dict[str, str]) -> None:
+    """The archive that brings its own Python, less its top folder.
 
-    def inside(member: tarfile.TarInfo, path: str) -> tarfile.TarInfo | None:
-        return tarfile.data_filter(member.replace(name=member.name.partition("/")[2] or "."), path)
-
-    try:
-        with tarfile.open(archive) as packed:
-            packed.extractall(folder, filter=inside)
-    except (tarfile.TarError, EOFError) as error:
-        raise Failure(f"Cannot unpack {archive.name}: {error}.") from error
+    tar refuses members that leave the folder. `tarfile` can do so only from Python 3.11.4 on.
+    """
+    folder.mkdir(exist_ok=True)
+    run(
+        ["tar", "-xzf", archive, "-C", folder, "--strip-components=1", "--no-same-owner"], env, f"unpack {archive.name}"
+    )

@@ -59,7 +59,7 @@ class Releases:
         if wrong := expected - {digest.hexdigest()}:
             raise Failure(f"The SHA-256 checksum of {asset.name} is {digest.hexdigest()}, not {wrong.pop()}.")
         if standalone:
-            building.from_archive(file, folder)
+            building.from_archive(file, folder, self._env)
         else:
             building.from_package(file, folder, self._env)
         return self._installed._replace(version=self.latest, commit="")

@@ -5,7 +5,6 @@ import os
 import shutil
 import subprocess
 import sys
-import tarfile
 import zipfile
 from pathlib import Path
 
@@ -63,8 +62,7 @@ def only(folder, pattern):
 
 
 def source_of(dist, folder, version=__version__):
-    with tarfile.open(only(dist, "laintas_workbench-*.tar.gz")) as archive:
-        archive.extractall(folder, filter="data")
+    shutil.unpack_archive(only(dist, "laintas_workbench-*.tar.gz"), folder)
     set_version(source := only(folder, "laintas_workbench-*"), version)
     return source
 
