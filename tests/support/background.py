@@ -2,7 +2,7 @@
 
 import threading
 from contextlib import ExitStack, contextmanager
-from http.server import ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
 @contextmanager
@@ -20,6 +20,16 @@ class _Server(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address):
         """A client may hang up at any moment."""
+
+
+class QuietHandler(BaseHTTPRequestHandler):
+    """Keeps connections open, sends at once and logs nothing."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
 
 
 class Served(ExitStack):

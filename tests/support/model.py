@@ -4,10 +4,9 @@ import json
 import threading
 import time
 from dataclasses import dataclass
-from http.server import BaseHTTPRequestHandler
 from itertools import count
 
-from tests.support.background import Served
+from tests.support.background import QuietHandler, Served
 
 CALL_NUMBERS = count(1)
 
@@ -72,13 +71,7 @@ class ScriptedModel(Served):
         return "\n".join(str(message.get("content")) for message in self.requests[-1]["messages"])
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_):
-        pass
-
+class Handler(QuietHandler):
     def do_GET(self):
         if self.path == "/v1/models":
             self._json(200, {"object": "list", "data": [{"id": "scripted", "object": "model"}]})

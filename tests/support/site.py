@@ -4,10 +4,9 @@ import json
 import threading
 from dataclasses import dataclass, field
 from email.message import Message
-from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
-from tests.support.background import Served
+from tests.support.background import QuietHandler, Served
 
 CUT = object()
 """In a body's pieces: hang up here."""
@@ -77,13 +76,7 @@ class Site(Served):
         return found if isinstance(found, Answer) else Answer(found)
 
 
-class Handler(BaseHTTPRequestHandler):
-    protocol_version = "HTTP/1.1"
-    disable_nagle_algorithm = True
-
-    def log_message(self, *_):
-        pass
-
+class Handler(QuietHandler):
     def do_GET(self):
         target, body = urlsplit(self.path), self.rfile.read(int(self.headers.get("content-length", 0)))
         query, port = dict(parse_qsl(target.query)), self.client_address[1]
