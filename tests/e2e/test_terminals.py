@@ -5,7 +5,7 @@ import sys
 
 from tests.support.machine import LAINTAS, Machine
 from tests.support.needs import needs
-from tests.support.sshd import Sshd
+from tests.support.sshd import Sshd, needs_remote_terminal
 from tests.support.waiting import until
 
 pytestmark = needs("tmux")
@@ -97,6 +97,7 @@ def test_splits_zoom_marks_and_the_layout_outlive_a_killed_window(machine):
 
 
 @needs("ssh", "ssh-keygen")
+@needs_remote_terminal
 def test_a_window_whose_ssh_link_dropped_unnoticed_comes_back_and_a_live_one_stays(machine):
     with Machine() as laptop, Sshd(laptop, machine) as server:
 

@@ -1,12 +1,15 @@
 """A real OpenSSH server on loopback, with its own keys, in front of a second machine. Its link can be cut."""
 
 import getpass
+import grp
 import os
 import shutil
 import socket
 import subprocess
 import threading
 from contextlib import suppress
+
+import pytest
 
 SERVER = """
 HostKey {base}/host
@@ -31,6 +34,18 @@ UserKnownHostsFile {base}/known
 GlobalKnownHostsFile /dev/null
 KexAlgorithms curve25519-sha256
 """
+
+
+def _gives_terminals():
+    """sshd hands a new terminal to the group tty. Only root can, where the system has not done so already."""
+    ends = os.openpty()
+    group = os.fstat(ends[1]).st_gid
+    for end in ends:
+        os.close(end)
+    return os.geteuid() == 0 or group == grp.getgrnam("tty").gr_gid
+
+
+needs_remote_terminal = pytest.mark.skipif(not _gives_terminals(), reason="needs root, or devpts mounted for group tty")
 
 
 class Sshd:

@@ -5,7 +5,7 @@ import sys
 from tests.support.machine import Machine
 from tests.support.model import call
 from tests.support.needs import needs
-from tests.support.sshd import Sshd
+from tests.support.sshd import Sshd, needs_remote_terminal
 from tests.support.waiting import until
 
 
@@ -167,6 +167,7 @@ def test_the_agents_commands_cannot_script_term0_or_a_private_terminal(machine, 
 
 
 @needs("ssh")
+@needs_remote_terminal
 def test_a_shell_over_ssh_is_named_takes_no_sentences_and_its_password_prompt_is_the_users(machine, model):
     with Machine() as remote, Sshd(machine, remote):
         window = machine.window()
