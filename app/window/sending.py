@@ -97,7 +97,6 @@ class Sender:
             await self._pick(submitted["view"])
         elif submitted["route"] == "shell":
             self._last = line, "shell"
-            self.follow("term0")
         else:
             self._last = (line, "agent") if submitted["route"] == "agent" else self._last
             self.view.transcript.follow()

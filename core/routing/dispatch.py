@@ -42,6 +42,8 @@ async def submit(client: Client, line: str, chosen: Route | None, *, private: bo
         if obstacle := window.shell.obstacle:
             return submitted | {"held": f"Not run: {obstacle}."}
         window.shell.enter(unmarked(line))
+        # Not left to the reply, which a window may take up only after the news that a quick command has ended.
+        client.notify("window.follow", {"terminal": "term0"})
     elif where == "agent" and not await send_to_agent(window, unmarked(line).strip()):
         return submitted | {"held": "Not sent: no model is set up."}
     return await _run_command(client, line, private=private) if where == "slash" else submitted

@@ -57,3 +57,10 @@ def test_aliases_and_functions_are_commands(machine, shell):
         assert window.submit(line) == {"route": "shell"}
         until(lambda count=count: len(window.heard("window.command_ended")) == count)
     assert sorted(path.name for path in machine.root.iterdir()) == ["by-alias", "by-function"]
+
+
+def test_a_window_is_told_to_follow_a_command_before_it_is_told_of_its_end(machine):
+    window = machine.window()
+    window.shell("true")
+    told = [name for name, _ in window.notifications if name in ("window.follow", "window.command_ended")]
+    assert told == ["window.follow", "window.command_ended"]
