@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from laintas.core.server.window import Window
 
 SUPERVISOR = re.sub(r"(?m)^ *#.*|\n", " ", (INTEGRATION / "supervisor.bash").read_text())
+STARTS = 3
 NO_EDITOR = "sh -c 'echo No editor is available here: pass the text as an argument. >&2; exit 1' editor"
 UNATTENDED = {
     **dict.fromkeys(("PAGER", "GIT_PAGER", "MANPAGER", "SYSTEMD_PAGER", "GH_PAGER", "PSQL_PAGER"), "cat"),
@@ -98,7 +99,7 @@ class Job:
                     self.cwd = Path(confinement.on_host(folder) if confinement else folder)
                     self.env = parse_environment(env) or self.env
         except OSError:
-            pass  # The wrapper failed before bash started; its exit status says so.
+            pass  # Its bash was killed, which the exit status says.
         return None
 
     def background(self) -> list[str]:
@@ -141,23 +142,45 @@ async def launch(
         gone, step.turn.cwd = step.turn.cwd, step.thread.root
         raise Failure(f"{gone} no longer exists, so nothing ran. You are now in {step.turn.cwd}.")
     env = environment(step, clean=step.service(Ruling).clean)
-    plan = Launch(step, command, step.turn.cwd, env | ({} if interactive else UNATTENDED))
+    env |= {} if interactive else UNATTENDED
+    # A sandbox fails to start if something that it is to cover, such as another program's socket, has just gone.
+    for _ in range(STARTS):
+        if isinstance(started := await _start(Launch(step, command, step.turn.cwd, dict(env)), name, window), Job):
+            return started
+    raise Failure(f"Nothing ran, as its shell did not start. {started}")
+
+
+async def _start(plan: Launch, name: str, window: Window | None) -> Job | str:
+    """The job once its bash is ready for the command, or else what was printed instead."""
     ours, theirs = socket.socketpair()
+    ours.setblocking(False)
+    terminal = job = None
+    try:
+        with theirs:
+            terminal = await _open(plan, name, window, theirs.fileno())
+        if await asyncio.get_running_loop().sock_recv(ours, 1):
+            job = Job(plan, terminal, ours)
+            return job
+        await asyncio.shield(terminal.pty.exited)
+        await terminal.pty.drain()
+        return terminal.emulator.text().strip()
+    finally:
+        if job is None:
+            ours.close()
+            plan.finish()
+            if terminal:
+                await terminal.close()
+
+
+async def _open(plan: Launch, name: str, window: Window | None, channel: int) -> Terminal:
+    step = plan.step
     try:
         for prepare in seams.before_launch:
             await prepare(plan)
         bash = _bash(step.workspace.root)
-        argv = [*plan.wrapper, bash, "--noprofile", "--norc", "-c", SUPERVISOR, "bash", str(theirs.fileno())]
-        fds = [theirs.fileno(), *plan.pass_fds]
+        argv = [*plan.wrapper, bash, "--noprofile", "--norc", "-c", SUPERVISOR, "bash", str(channel)]
         outer = {"HOME": step.turn.setup.env.get("HOME", "/")} if plan.confinement else plan.env
-        terminal = Terminal(step.workspace, name, argv, plan.cwd, outer, window=window, pass_fds=fds)
-    except BaseException:
-        ours.close()
-        plan.finish()
-        raise
+        return Terminal(step.workspace, name, argv, plan.cwd, outer, window=window, pass_fds=[channel, *plan.pass_fds])
     finally:
-        theirs.close()
         for descriptor in plan.pass_fds:
             os.close(descriptor)
-    ours.setblocking(False)
-    return Job(plan, terminal, ours)

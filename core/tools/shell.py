@@ -38,13 +38,13 @@ class Exec(Tool):
         previous = [one for one in step.computer.terminals.values() if one.window and one.window is setup.window]
         job = await launcher.launch(step, self.command, name, window=setup.window)
         jobs.claim(job)
-        for terminal in previous:
-            if terminal.name == name and terminal.exit is not None:
-                await terminal.close()
         capture = Capture(SHOWN_OUTPUT, step.computer.blobs)
         first, *more = self.command.splitlines() or [""]
         job.terminal.feed(f"\x1b[2m$ {ascii(first)[1:-1]}{' …' * bool(more)}\x1b[m\r\n".encode())
         job.terminal.emulator.on_output = lambda data: None if job.terminal.private else capture.add(data)
+        for terminal in previous:
+            if terminal.name == name and terminal.exit is not None:
+                await terminal.close()
         if not setup.window:
             job.terminal.name = step.workspace.free_terminal_name(name)
         try:

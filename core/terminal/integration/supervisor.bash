@@ -1,11 +1,12 @@
-# Runs one command for an agent. $1 is a socket to the core, which sends the command and gets back the
-# directory, environment and exit status that it left. This shell then stays until the core hangs up, so that
-# background jobs keep their terminal and their sandbox.
+# Runs one command for an agent. $1 is a socket to the core, which is told that this shell is ready,
+# sends the command, and gets back the directory, environment and exit status that it left. This shell then stays
+# until the core hangs up, so that background jobs keep their terminal and their sandbox.
 #
 # The launcher joins this into one line, so that bash's errors count the command's own lines from 1.
 # Hence the semicolons, and no comment after code.
 __laintas_socket=$1;
 shift;
+printf . >&"$__laintas_socket";
 IFS= read -r -N 10 -u "$__laintas_socket" __laintas_size;
 LC_ALL=C IFS= read -r -N "$((10#$__laintas_size))" -u "$__laintas_socket" __laintas_command;
 

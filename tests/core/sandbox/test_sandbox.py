@@ -4,9 +4,10 @@ import os
 import re
 import socket
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from urllib.request import urlopen
 
+import psutil
 import pytest
 
 from tests.support.machine import Machine
@@ -271,3 +272,22 @@ def test_a_terminal_that_the_agent_opens_is_confined(machine, model):
     until((machine.root / "ended").exists, lambda: model.results)
     assert (machine.root / "inside").exists()
     assert not (machine.home / "out").exists()
+
+
+def test_a_socket_that_goes_while_the_sandbox_starts_does_not_fail_the_command(machine, model):
+    window = machine.window()
+    perform(window, model, "echo warm")
+    core = psutil.Process(machine.core_pid)
+    before = set(core.children())
+    with ExitStack() as listening:
+        # Covering the others takes long enough for the last, whose path is the longest, to go meanwhile.
+        for name in (*map(str, range(60)), "passing"):
+            listener = listening.enter_context(socket.socket(socket.AF_UNIX))
+            listener.bind(str(machine.base / name))
+            listener.listen()
+        begin(window, model, "echo here")
+        while set(core.children()) <= before and len(window.events("turn_ended")) < 2:
+            pass
+        (machine.base / "passing").unlink()
+        window.turn_end()
+    assert model.results[-1] == "here\n[exit 0]"
